@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.jit import kernel
+from pipeline.jit import inline, kernel
 from pipeline.navigation.moves import FIRST, STEP_LENGTH, legal_moves, offset
+
+#: How far the flood rises at a time, in cells. Longer rays are more often written over, and on a
+#: grid whose width is a power of two they push one another's cells out of the processor's cache.
+BAND = 8
 
 
 class Flood(NamedTuple):
@@ -66,56 +70,66 @@ def spread(
 ) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
     """Return the grids of a `Flood`. `order` lists the seeds by rising start distance.
 
-    Dijkstra's search with buckets one cell wide. No step is shorter than a bucket, so every cell
-    in the present bucket is final, and steps land only in the next two.
+    The flood rises by one band at a time. From each waiting cell it casts rays, which run on for
+    as long as they improve cells, up to the band's top. A cell waits only if it has a turn to try,
+    so most are written once and never queued. Each waits in at most one list, so none overflows.
     """
     size, columns = moves.size, moves.shape[1]
     legal = moves.reshape(size)
     distance, owner = np.empty(size, np.float64), np.empty(size, np.int32)
     for index in range(size):
         distance[index], owner[index] = np.inf, -1
-    untried = np.empty(size, np.uint8)
-    buckets = np.empty((3, size), np.uint32)
-    now, soon, later = 0, 1, 2
-    now_count = soon_count = sown = 0
-    floor = 0.0
-    while now_count or soon_count or sown < order.size:
-        if now_count == 0 and soon_count == 0:
-            floor = np.floor(starts[order[sown]])
-        while sown < order.size and not starts[order[sown]] - floor >= 1:
+    untried, lists = np.zeros(size, np.uint8), np.empty((3, size + 1), np.uint32)
+    now, soon, later = lists[0], lists[1], lists[2]
+    count, sown, top = np.uint64(0), 0, 0.0
+    while count or sown < order.size:
+        top = (top if count else starts[order[sown]]) + BAND
+        while sown < order.size and not starts[order[sown]] > top:
             seed = order[sown]
             cell, start = seeds[seed], starts[seed]
             sown += 1
             if not 0 <= cell < size:
                 raise IndexError("a seed is off the grid")
-            known = distance[cell]
-            if abs(start) < 1e15 and start <= limit and (start, seed) < (known, owner[cell]):
-                if known >= floor + 1:
-                    buckets[now, now_count] = cell
-                    now_count += 1
-                distance[cell], owner[cell], untried[cell] = start, seed, legal[cell]
-        later_count = 0
-        for index in range(now_count):
-            here = buckets[now, index]
-            steps, untried[here] = untried[here], 0
-            reach, source, around = distance[here], owner[here], legal[here]
-            while steps:
-                direction = FIRST[steps]
-                steps = np.uint8(steps & (steps - 1))
-                there = np.uint32(here + offset(direction, columns))
-                new, old = reach + STEP_LENGTH[direction], distance[there]
-                if new > old or new > limit or (new == old and source >= owner[there]):
-                    continue
-                distance[there], owner[there] = new, source
-                untried[there] = legal[there] & ONWARD[direction, around]
-                # A cell enters each bucket at most once, so none overflows.
-                if new < floor + 2:
-                    buckets[soon, soon_count] = there
-                    soon_count += old >= floor + 2
-                else:
-                    buckets[later, later_count] = there
-                    later_count += old >= floor + 3
-        now, soon, later = soon, later, now
-        now_count, soon_count = soon_count, later_count
-        floor += 1
+            is_better = (start, seed) < (distance[cell], owner[cell])
+            if is_better and abs(start) < 1e15 and start <= limit:
+                distance[cell], owner[cell] = start, seed
+                count = _wait(now, count, untried, cell, legal[cell])
+        later_count = np.uint64(0)
+        while count:
+            soon_count = np.uint64(0)
+            for index in range(count):
+                here = now[index]
+                steps, untried[here] = untried[here], 0
+                reach, source = distance[here], owner[here]
+                while steps:
+                    direction = FIRST[steps]
+                    steps = np.uint8(steps & (steps - 1))
+                    step, ahead = offset(direction, columns), np.uint8(1 << direction)
+                    there, new, behind = here, reach, legal[here]
+                    while True:
+                        there, new = np.uint32(there + step), new + STEP_LENGTH[direction]
+                        old = distance[there]
+                        if (new >= old and (new > old or source >= owner[there])) or new > limit:
+                            break
+                        distance[there], owner[there] = new, source
+                        onward, behind = legal[there] & ONWARD[direction, behind], legal[there]
+                        if new > top:
+                            later_count = _wait(later, later_count, untried, there, onward)
+                            break
+                        if onward != ahead:
+                            soon_count = _wait(soon, soon_count, untried, there, onward & ~ahead)
+                            if not onward & ahead:
+                                break
+            now, soon, count = soon, now, soon_count
+        now, later, count = later, now, later_count
     return distance.reshape(moves.shape), owner.reshape(moves.shape)
+
+
+@inline
+def _wait(
+    waiting: NDArray[np.uint32], count: Any, untried: NDArray[np.uint8], cell: Any, steps: Any
+) -> Any:
+    """Note steps to try from a cell, and list it unless it waits already; return the new count."""
+    waiting[count], is_new = cell, (untried[cell] == 0) & (steps != 0)
+    untried[cell] |= steps
+    return count + np.uint64(is_new)
