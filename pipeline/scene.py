@@ -143,7 +143,7 @@ class Scene:
         from pipeline.geometry.components import find_runs, paint
 
         runs = find_runs(self.passable, diagonal=False)
-        by_size = np.argsort(-runs.areas()[1:], kind="stable")
+        by_size = np.argsort(-runs.areas[1:], kind="stable")
         number = np.zeros(len(by_size) + 1, np.min_scalar_type(len(by_size)))
         number[by_size + 1] = np.arange(1, len(by_size) + 1)
         islands = np.zeros(self.passable.shape, number.dtype)

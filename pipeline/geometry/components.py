@@ -17,14 +17,11 @@ class Runs(NamedTuple):
     end: NDArray[np.int32]
     #: Components count from 1, in the order of their first cells.
     label: NDArray[np.int32]
-    #: How many holes each component has, by label. Entry 0 is unused.
+    #: How many cells and holes each component has, by label. Entry 0 is unused.
+    areas: NDArray[np.intp]
     holes: NDArray[np.int32]
     #: Each pair of runs, of any values, that touch from one row to the next.
     touching: NDArray[np.int32]
-
-    def areas(self) -> NDArray[np.intp]:
-        """Return the number of cells in each component, by label."""
-        return np.bincount(self.label, self.end - self.start, len(self.holes)).astype(np.intp)
 
     def boxes(self) -> NDArray[np.intp]:
         """Return the top, left, end row and end column of each component, from label 1."""
@@ -36,7 +33,7 @@ class Runs(NamedTuple):
 
     def fill(self, grid: NDArray[np.bool_], components: NDArray[np.bool_], value: bool) -> None:
         """Set the cells of the components that are marked, by label, in `components`."""
-        runs = np.flatnonzero(components[self.label])
+        runs = np.flatnonzero(components.take(self.label))
         paint(grid, self.row[runs], self.start[runs], self.end[runs], np.full(len(runs), value))
 
 
@@ -46,8 +43,8 @@ def find_runs(grid: NDArray[Any], diagonal: bool) -> Runs:
     With `diagonal`, which is for boolean grids, a corner is enough.
     """
     rows, columns = grid.shape
-    padded = np.zeros((rows, columns + 2), grid.dtype)
-    padded[:, 1:-1] = grid
+    padded = np.empty((rows, columns + 2), grid.dtype)
+    padded[:, 1:-1], padded[:, :: columns + 1] = grid, 0
     flat = padded.ravel()
     changes = find_changes(flat)
     return Runs(
@@ -57,8 +54,11 @@ def find_runs(grid: NDArray[Any], diagonal: bool) -> Runs:
 
 def find_changes(*lines: NDArray[Any]) -> NDArray[np.intp]:
     """Return each index after which the value changes, in any of these equally long arrays."""
-    differs = np.zeros(-(-len(lines[0]) // 8) * 8, np.bool_)
-    for line in lines:
+    first, *others = lines
+    differs = np.empty(-(-len(first) // 8) * 8, np.bool_)
+    np.not_equal(first[1:], first[:-1], out=differs[: len(first) - 1])
+    differs[len(first) - 1 :] = False
+    for line in others:
         differs[: len(line) - 1] |= line[1:] != line[:-1]
     return _few_true(differs, differs.view(np.uint64))
 
@@ -77,20 +77,31 @@ def label_components(mask: NDArray[np.bool_], diagonal: bool) -> tuple[NDArray[n
 def drop_small(ground: NDArray[np.bool_], min_area: int) -> None:
     """Clear each patch of fewer than `min_area` cells, unless it is half of all the ground."""
     runs = find_runs(ground, diagonal=False)
-    areas = runs.areas()
-    runs.fill(ground, areas < min(min_area, areas.sum() / 2), False)
+    runs.fill(ground, runs.areas < min(min_area, runs.areas.sum() / 2), False)
 
 
 def extremes(
-    groups: NDArray[Any], values: NDArray[Any], count: int
+    groups: NDArray[np.int32], values: NDArray[Any], count: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the least and the greatest value of each group; infinite for one with no member."""
-    # An array from a cached kernel has a copy of its dtype, which makes `at` 20 times as slow.
-    values = np.asarray(values, np.float64).view(np.float64)
     low, high = np.full(count, np.inf), np.full(count, -np.inf)
-    np.minimum.at(low, groups, values)
-    np.maximum.at(high, groups, values)
+    _widen(low, high, groups, np.ascontiguousarray(values, np.float64))
     return low, high
+
+
+@kernel
+def _widen(
+    low: NDArray[np.float64],
+    high: NDArray[np.float64],
+    groups: NDArray[np.int32],
+    values: NDArray[np.float64],
+) -> None:
+    for index in range(len(groups)):
+        group, value = np.uint32(groups[index]), values[index]
+        if value < low[group]:
+            low[group] = value
+        if value > high[group]:
+            high[group] = value
 
 
 @kernel
@@ -160,7 +171,7 @@ def label_graph(
 @kernel
 def _label_runs(
     changes: NDArray[np.intp], values: NDArray[np.uint32], width: int, reach: int
-) -> tuple[NDArray[np.int32], ...]:
+) -> tuple[NDArray[Any], ...]:
     """Make `Runs` from each cell before a change, in rows of `width`, and the value after it."""
     table = np.empty((4, len(changes) + 1), np.int32)
     row, start, end, value = table[0], table[1], table[2], table[3]
@@ -187,9 +198,10 @@ def _label_runs(
         label[index] += 1
         components = max(components, label[index])
     # Runs without a hole among them form a tree; each touch beyond that closes a hole.
-    holes = np.ones(components + 1, np.int32)
+    areas, holes = np.zeros(components + 1, np.intp), np.ones(components + 1, np.int32)
     for index in range(len(label)):
+        areas[np.uint32(label[index])] += end[index] - start[index]
         holes[np.uint32(label[index])] -= 1
     for pair in range(count):
         holes[np.uint32(label[np.uint32(pairs[pair, 0])])] += joins[pair]
-    return row[:run], start[:run], end[:run], label, holes, pairs[:count]
+    return row[:run], start[:run], end[:run], label, areas, holes, pairs[:count]

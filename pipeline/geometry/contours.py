@@ -67,7 +67,7 @@ def _drop_small_obstacles(
     rows, columns = ground.shape
     top, left, bottom, right = runs.boxes()
     # One with a hole, or on the border, may be all that parts two islands.
-    is_speck = (runs.areas() < min_area) & (runs.holes == 0)
+    is_speck = (runs.areas < min_area) & (runs.holes == 0)
     is_speck &= np.append(False, (top > 0) & (left > 0) & (bottom < rows) & (right < columns))
     # A thin wall is no speck either, however little it covers.
     is_speck[1:] &= np.maximum(bottom - top, right - left) <= SPECK_LENGTH * min_area**0.5

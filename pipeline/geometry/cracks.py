@@ -1,14 +1,10 @@
 """Cracks: the gaps beside objects that are too narrow for any unit, and pockets behind them."""
 
-from functools import cache
-from itertools import product
-
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.geometry.components import drop_small
-
-Offsets = NDArray[np.intp]
+from pipeline.jit import kernel
 
 
 def without_cracks(
@@ -20,17 +16,9 @@ def without_cracks(
     """
     if least == 1:
         return free
-    padded, objects = np.pad(free, least), np.flatnonzero(bare > free)
-    flat, steps = padded.ravel(), (padded.shape[1], 1)
-    cells = objects + objects // free.shape[1] * 2 * least + least * sum(steps)
-    cracks = []
-    for facing, bridges in _bridges(least).items():
-        near = cells[flat.take(cells + np.dot(facing, steps))]
-        for far, room, between in bridges:
-            ends = near[~flat.take(near + far @ steps), None]
-            cracks.append(ends[flat.take(ends + room @ steps).all(axis=1)] + between @ steps)
-    flat[np.concatenate(cracks, axis=None)] = False
-    return padded[least:-least, least:-least].copy()
+    left = free.copy()
+    _close_cracks(left, np.pad(free, least), np.flatnonzero(bare > free), least)
+    return left
 
 
 def without_pockets(
@@ -46,20 +34,32 @@ def without_pockets(
     return large | (free > was_large)
 
 
-@cache
-def _bridges(least: int) -> dict[tuple[int, int], list[tuple[Offsets, Offsets, Offsets]]]:
-    """Return each way to a cell that is too near, listed under its first step along an axis.
+@kernel
+def _close_cracks(
+    left: NDArray[np.bool_], free: NDArray[np.bool_], objects: NDArray[np.intp], least: int
+) -> None:
+    """Clear the cells between each object's cell and a solid one that is too near.
 
-    A way is that cell; the rest of the box that the two span, which is free unless they are parts
-    of one corner; and the cells between them.
+    The rest of the box that the two span must be free, or they are parts of one corner. `free`
+    has a solid margin of `least` cells.
     """
-    found: dict[tuple[int, int], list[tuple[Offsets, Offsets, Offsets]]] = {}
-    for far in product(range(-least, least + 1), repeat=2):
-        if 0 < sum(max(abs(d) - 1, 0) ** 2 for d in far) < least**2:
-            spans = [range(min(d, 0), max(d, 0) + 1) for d in far]
-            room = [cell for cell in product(*spans) if cell not in ((0, 0), far)]
-            between = list(product(*(span[1:-1] or span for span in spans)))
-            down, across = np.sign(far).tolist()
-            ways = found.setdefault((down, 0) if down else (0, across), [])
-            ways.append((np.array(far), np.array(room), np.array(between)))
-    return found
+    for cell in objects:
+        row, column = divmod(cell, left.shape[1])
+        y, x = row + least, column + least
+        for down in range(-least * free[y - 1, x], least * free[y + 1, x] + 1):
+            for across in range(-least * free[y, x - 1], least * free[y, x + 1] + 1):
+                gap = max(abs(down) - 1, 0) ** 2 + max(abs(across) - 1, 0) ** 2
+                if free[y + down, x + across] or not 0 < gap < least**2:
+                    continue
+                top, bottom = min(down, 0), max(down, 0) + 1
+                first, end = min(across, 0), max(across, 0) + 1
+                solid, line = 0, top
+                while solid <= 2 and line < bottom:
+                    for step in range(first, end):
+                        solid += not free[y + line, x + step]
+                    line += 1
+                if solid == 2:
+                    tall, wide = abs(down) > 1, abs(across) > 1
+                    for line in range(row + top + tall, row + bottom - tall):
+                        for step in range(column + first + wide, column + end - wide):
+                            left[line, step] = False

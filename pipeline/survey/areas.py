@@ -80,13 +80,13 @@ def _patches(terrain: Terrain) -> Iterator[_Patches]:
     yield lakes
 
     # The plain that hills stand on is no hill, and a hill's top is not another one.
-    below, widest = None, continents.runs.areas().sum() / 2
+    below, widest = None, continents.runs.areas.sum() / 2
     for contour in contours:
         high = (height >= contour) & land
         if not high.any():
             break
         hills = _largest("hill", float(contour), high, profile.min_island_area)
-        sizes = hills.runs.areas()[hills.kept]
+        sizes = hills.runs.areas[hills.kept]
         is_new = sizes <= (widest if below is None else _under(hills, below, widest))
         yield hills._replace(kept=hills.kept[is_new])
         below = hills
@@ -100,7 +100,7 @@ def _patches(terrain: Terrain) -> Iterator[_Patches]:
 
 def _largest(kind: str, height: float | None, mask: NDArray[np.bool_], least: int) -> _Patches:
     runs = find_runs(mask, diagonal=kind == "shore")
-    sizes = runs.areas()
+    sizes = runs.areas
     large = np.flatnonzero(sizes >= max(least, 1))
     return _Patches(kind, height, runs, large[np.argsort(-sizes[large], kind="stable")[:MOST]])
 
@@ -125,7 +125,7 @@ def _under(hills: _Patches, below: _Patches, widest: float) -> NDArray[np.float6
     """Return the most cells that each hill may have: well short of the lower one it stands on."""
     first = np.searchsorted(np.maximum.accumulate(hills.runs.label), hills.kept)
     upper, lower = ((r.row << 16) + r.start for r in (hills.runs, below.runs))
-    under = below.runs.areas()[below.runs.label[np.searchsorted(lower, upper[first], "right") - 1]]
+    under = below.runs.areas[below.runs.label[np.searchsorted(lower, upper[first], "right") - 1]]
     return np.where(under > widest, widest, 0.75 * under)
 
 
