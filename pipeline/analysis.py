@@ -92,7 +92,7 @@ class Analysis:
         from pipeline.survey.regions import medians
 
         bare, bases = self.layout.regions, bases_by_region(self.bases)
-        islands = medians(self.labels * self.scene.passable, self.scene.islands, len(bare))
+        islands = medians(self.labels, self.scene.islands, len(bare), skip_zeros=True)
         return tuple(
             dataclasses.replace(region, island=island, bases=bases.get(region.id, ()))
             for region, island in zip(bare, islands.tolist(), strict=True)
@@ -154,7 +154,8 @@ class Analysis:
 
         bare, passable = self.layout.chokepoints, self.scene.passable
         # Specks of ground are in no region, but a unit that is set down there can still walk.
-        labels = np.maximum(self.labels, passable) * passable
+        free = passable.view(np.uint8)
+        labels = np.maximum(self.labels, free) * free
         regions = np.reshape([c.regions for c in bare], (-1, 2)).astype(np.intp)
         return build_gates(labels, grid_ends([c.line for c in bare], self.frame), regions)
 

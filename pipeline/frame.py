@@ -70,12 +70,13 @@ class Frame:
         a, b, c, d, e, f = self.transform
         grid = np.asarray(points, np.float64)
         # Not a matrix product: equal points must give equal bits wherever they are in the array.
-        return grid[..., :1] * (a, d) + grid[..., 1:] * (b, e) + (c, f)
+        column, row = grid[..., 0], grid[..., 1]
+        return _paired(column * a + row * b + c, column * d + row * e + f)
 
     def to_grid(self, points: ArrayLike) -> NDArray[np.float64]:
         """Turn `(x, y)` pairs in map units into fractional `(column, row)` pairs."""
         place = np.asarray(points, np.float64)
-        return np.stack(self._to_grid(place[..., 0], place[..., 1]), axis=-1)
+        return _paired(*self._to_grid(place[..., 0], place[..., 1]))
 
     def cell(self, point: PointLike) -> tuple[int, int]:
         """Return the `(row, column)` of one point, which must be on the map."""
@@ -111,7 +112,7 @@ class Frame:
     def centres(self, cells: ArrayLike) -> NDArray[np.float64]:
         """Return the centres, in map units, of cells numbered as `cells()` numbers them."""
         row, column = np.divmod(np.asarray(cells), self.columns)
-        return self.to_map(np.stack([column + 0.5, row + 0.5], axis=-1))
+        return self.to_map(_paired(column + 0.5, row + 0.5))
 
     def _to_grid(self, x: Any, y: Any) -> tuple[Any, Any]:
         a, b, c, d, e, f = self.transform
@@ -126,6 +127,12 @@ class Frame:
             f"the point ({x}, {y}) is off the map, which spans "
             f"x {x_min:.10g} to {x_max:.10g} and y {y_min:.10g} to {y_max:.10g}"
         )
+
+
+def _paired(x: NDArray[Any], y: NDArray[Any]) -> NDArray[np.float64]:
+    pairs = np.empty((*x.shape, 2))
+    pairs[..., 0], pairs[..., 1] = x, y
+    return pairs
 
 
 def crs_name(crs: Any) -> str | None:

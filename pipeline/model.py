@@ -143,7 +143,7 @@ def _grid(what: str, given: ArrayLike) -> NDArray[Any]:
 def _mask(what: str, given: ArrayLike) -> NDArray[np.bool_]:
     """Return a grid of zeros and one positive value as booleans. NaN and masked cells are false."""
     grid = _grid(what, np.ma.filled(given, 0) if np.ma.isMaskedArray(given) else given)
-    mask = np.greater(grid, 0, order="C")
+    mask = np.greater(grid.view(np.uint8) if grid.dtype == np.bool_ else grid, 0, order="C")
     if grid.dtype != np.bool_ and ((grid < 0).any() or np.ptp(grid[mask] if mask.any() else 0)):
         raise TerrainError(f"{what} must hold only 0 and one positive value; threshold it first")
     return mask

@@ -116,22 +116,29 @@ def check_spelling(given: Mapping[str, Any], known: Collection[str]) -> None:
 
 
 def _check(given: ObjectLike, frame: Frame) -> MapObject:
-    fields = given._asdict() if isinstance(given, MapObject) else given
-    if not isinstance(fields, dict | Mapping):
-        raise TerrainError(f"expected kind, x, y, width and height, not {given!r:.60}")
-    check_spelling(fields, MapObject._fields)
-    kind, name, amount = fields.get("kind"), fields.get("name"), fields.get("amount")
+    kind, x, y, width, height, name, amount, cells, _ = (
+        given if isinstance(given, MapObject) else _fields(given)
+    )
     if not isinstance(kind, str) or kind not in KINDS:
         raise TerrainError(f"unknown kind {kind!r}; the kinds are {', '.join(sorted(KINDS))}")
     if name is not None and not (isinstance(name, str) and name.isprintable()):
         raise TerrainError(f"name must be printable text, not {name!r:.60}")
-    x, y = check_number("x", fields.get("x")), check_number("y", fields.get("y"))
-    frame.cell((x, y))
-    unsized = None if kind in BLOCKING and not fields.get("cells") else 0
-    width, height = (check_number(key, fields.get(key, unsized), 0) for key in ("width", "height"))
+    x, y = check_number("x", x), check_number("y", y)
+    frame.place((x, y))
+    width, height = check_number("width", width, 0), check_number("height", height, 0)
     if amount is not None:
         amount = round(check_number("amount", amount, 0, 2**31 - 1))
-    return MapObject(kind, x, y, width, height, name, amount, _cells(fields.get("cells"), frame))
+    return MapObject(kind, x, y, width, height, name, amount, _cells(cells, frame))
+
+
+def _fields(given: Any) -> list[Any]:
+    """Return a mapping's values in a `MapObject`'s order. Only a blocking box must have a size."""
+    if not isinstance(given, dict | Mapping):
+        raise TerrainError(f"expected kind, x, y, width and height, not {given!r:.60}")
+    check_spelling(given, MapObject._fields)
+    is_box = str(given.get("kind")) in BLOCKING and not given.get("cells")
+    unsized = {} if is_box else {"width": 0, "height": 0}
+    return [given.get(key, unsized.get(key)) for key in MapObject._fields]
 
 
 def _cells(given: Any, frame: Frame) -> tuple[tuple[int, int], ...] | None:

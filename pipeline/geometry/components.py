@@ -31,10 +31,19 @@ class Runs(NamedTuple):
         _, right = extremes(self.label, self.end, count)
         return np.array([top, left, bottom + 1, right])[:, 1:].astype(np.intp)
 
+    def smaller_than(self, least: int) -> NDArray[np.bool_]:
+        """Mark, by label, each component of under `least` cells that is not half of them all."""
+        return self.areas < min(least, self.areas.sum() / 2)
+
+    def labels_in(self, wider: "Runs") -> NDArray[np.int32]:
+        """Return, from label 1, the component of `wider` that holds each of these."""
+        first = np.maximum.accumulate(self.label).searchsorted(np.arange(1, len(self.areas)))
+        places = (self.row[first] << 16) + self.start[first]
+        return wider.label[((wider.row << 16) + wider.start).searchsorted(places, "right") - 1]
+
     def fill(self, grid: NDArray[np.bool_], components: NDArray[np.bool_], value: bool) -> None:
         """Set the cells of the components that are marked, by label, in `components`."""
-        runs = np.flatnonzero(components.take(self.label))
-        paint(grid, self.row[runs], self.start[runs], self.end[runs], np.full(len(runs), value))
+        _fill(grid, self.row, self.start, self.end, self.label, components, value)
 
 
 def find_runs(grid: NDArray[Any], diagonal: bool) -> Runs:
@@ -75,9 +84,9 @@ def label_components(mask: NDArray[np.bool_], diagonal: bool) -> tuple[NDArray[n
 
 
 def drop_small(ground: NDArray[np.bool_], min_area: int) -> None:
-    """Clear each patch of fewer than `min_area` cells, unless it is half of all the ground."""
+    """Clear the patches that `Runs.smaller_than` marks."""
     runs = find_runs(ground, diagonal=False)
-    runs.fill(ground, runs.areas < min(min_area, runs.areas.sum() / 2), False)
+    runs.fill(ground, runs.smaller_than(min_area), False)
 
 
 def extremes(
@@ -118,6 +127,21 @@ def paint(
         fill = value[run]
         for cell in range(len(cells)):
             cells[cell] = fill
+
+
+@kernel
+def _fill(
+    grid: NDArray[np.bool_],
+    row: NDArray[np.int32],
+    start: NDArray[np.int32],
+    end: NDArray[np.int32],
+    label: NDArray[np.int32],
+    components: NDArray[np.bool_],
+    value: bool,
+) -> None:
+    for run in range(len(row)):
+        if components[label[run]]:
+            grid[row[run], start[run] : end[run]] = value
 
 
 @kernel

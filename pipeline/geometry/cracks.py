@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.geometry.components import drop_small
+from pipeline.geometry.components import find_runs
 from pipeline.jit import kernel
 
 
@@ -28,10 +28,12 @@ def without_pockets(
 
     A point on a mineral patch would otherwise snap to the nook behind it, which nobody can reach.
     """
-    large, was_large = free.copy(), bare.copy()
-    drop_small(large, least)
-    drop_small(was_large, least)
-    return large | (free > was_large)
+    patches, whole = find_runs(free, diagonal=False), find_runs(bare, diagonal=False)
+    is_pocket = patches.smaller_than(least)
+    is_pocket[1:] &= ~whole.smaller_than(least)[patches.labels_in(whole)]
+    left = free.copy()
+    patches.fill(left, is_pocket, False)
+    return left
 
 
 @kernel

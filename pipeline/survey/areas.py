@@ -123,9 +123,7 @@ def _contours(terrain: Terrain, land: Runs) -> list[float]:
 
 def _under(hills: _Patches, below: _Patches, widest: float) -> NDArray[np.float64]:
     """Return the most cells that each hill may have: well short of the lower one it stands on."""
-    first = np.searchsorted(np.maximum.accumulate(hills.runs.label), hills.kept)
-    upper, lower = ((r.row << 16) + r.start for r in (hills.runs, below.runs))
-    under = below.runs.areas[below.runs.label[np.searchsorted(lower, upper[first], "right") - 1]]
+    under = below.runs.areas[hills.runs.labels_in(below.runs)[hills.kept - 1]]
     return np.where(under > widest, widest, 0.75 * under)
 
 

@@ -62,11 +62,13 @@ def closest_chokepoints(
     terrain = layout.terrain
     on_line = crossed_cells(grid_ends([c.line for c in chokepoints], terrain.frame), layout.labels)
     seeds = [on_line]
+    is_on_line = np.zeros(passable.size, np.bool_)
+    is_on_line[on_line[0]] = True
     # A line that is buried in blockers is reached when they are.
     for chokepoint in chokepoints:
         if chokepoint.blockers:
             heap = np.concatenate([terrain.footprints.of(n) for n in chokepoint.blockers])
-            heap = heap[np.isin(heap, on_line[0], invert=True)]
+            heap = heap[~is_on_line[heap]]
             seeds.append((heap, np.full(len(heap), chokepoint.id)))
     return closest_map(passable, *map(np.concatenate, zip(*seeds, strict=True)))
 

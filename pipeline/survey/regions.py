@@ -21,7 +21,7 @@ def label_regions(
     """Return the region of each cell of `bare`, and 0 elsewhere."""
     points, offsets, ids = polygon_rings(polygons)
     labels = rasterize(frame.to_grid(points), offsets, ids, bare.shape)
-    labels *= bare
+    labels *= bare.view(np.uint8)
     return labels
 
 
@@ -45,9 +45,13 @@ def measure_regions(
     return tuple(map(Region, *columns))
 
 
-def medians(labels: NDArray[Any], values: NDArray[Any], count: int) -> NDArray[Any]:
+def medians(
+    labels: NDArray[Any], values: NDArray[Any], count: int, skip_zeros: bool = False
+) -> NDArray[Any]:
     """Return the lower median of `values` for each label from 1; 0 for one with no cell."""
     label, value, cells = _stretches(labels, values)
+    if skip_zeros:
+        label = label * (value != 0)
     order = np.lexsort((value, label))
     sizes = np.bincount(label, cells, count + 1).astype(np.intp)
     middles = np.searchsorted(cells[order].cumsum(), sizes.cumsum() - sizes // 2)

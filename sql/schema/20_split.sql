@@ -1,6 +1,7 @@
 -- Step 5: find the chokepoints' ends on the walls, and split the ground into regions.
 
--- Returns a line for each pair of probes, between the points of the walls nearest to them.
+-- Returns a line for each pair of probes, between the ends of the walls nearest to them. Each is
+-- within a quarter of a cell of its wall, so the search need look no farther.
 -- A map that is being stored has no statistics yet, and without enable_sort = off the planner
 -- may sort all its walls for each probe.
 CREATE OR REPLACE FUNCTION terrain_data.chokepoint_lines(own_map integer, probes geometry)
@@ -8,12 +9,18 @@ RETURNS geometry[]
 LANGUAGE plpgsql STABLE
 SET enable_sort = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
+    reach float8 := (
+        SELECT sqrt(transform[1] ^ 2 + transform[4] ^ 2) / 4
+        FROM terrain_data.maps WHERE id = own_map
+    );
     ends geometry[] := ARRAY(
         SELECT (
             -- A stored point, to the bit, so that the lines meet without being noded.
-            SELECT ST_ClosestPoint(ST_Points(w.geom), probe.geom)
+            SELECT ST_ClosestPoint(
+                ST_Collect(ST_StartPoint(w.geom), ST_EndPoint(w.geom)), probe.geom
+            )
             FROM terrain_data.walls w
-            WHERE w.map_id = own_map
+            WHERE w.map_id = own_map AND w.geom && ST_Expand(probe.geom, reach)
             ORDER BY w.geom <-> probe.geom
             LIMIT 1
         )
