@@ -21,12 +21,16 @@ from pipeline.survey.regions import label_regions, measure_regions
 def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], None]) -> Map:
     """Analyse and store the map. `done` is called with each stage's name as it ends.
 
-    Three work at once: this thread, PostGIS, and a second thread. That one gets only the floods,
-    whose kernels release the GIL.
+    Three work at once: this thread, PostGIS, and a second thread. That one gets only the passes
+    over whole grids, whose kernels release the GIL.
     """
-    scene = Scene(terrain, sites=find_sites(terrain))
-    done("bases")
+    scene = Scene(terrain)
     with ThreadPoolExecutor(1) as beside:
+        beside.submit(lambda: (scene.islands, scene.clearance))
+        store.put_map(name)
+        done("input")
+        scene.sites = find_sites(terrain)
+        done("bases")
         grids = beside.submit(scene.grids)
         distances = beside.submit(lambda: scene.exact_distances)
         contours = trace_obstacles(terrain)
@@ -57,8 +61,8 @@ def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], No
         store.put_regions(analysed)
         done("labels and features")
         store.put_gates(analysed)
-        store.put_grids(closest_chokepoint=closest.result())
         distances.result()
         store.put_bases(analysed)
+        store.put_grids(closest_chokepoint=closest.result())
         done("caches and roles")
     return analysed

@@ -74,7 +74,6 @@ class Database:
                     return Reader(connection, name).map()
                 from pipeline.analyze import analyze
 
-                on_stage("input")
                 analysed = analyze(name, terrain, store, on_stage)
             on_stage("commit")
         return analysed

@@ -49,7 +49,6 @@ def writing(
         with connection.pipeline():
             if stored:
                 delete_map(connection, name)
-            writer.put_map(name)
             yield writer
 
 

@@ -35,7 +35,8 @@ def find_roles(
     for door in chokepoints:
         for here, there in (door.regions, door.regions[::-1]):
             exits[here].append((door, there))
-    players = [_Player(start, starts, regions, exits, bases, distances) for start in starts]
+    rows = {start.id: distances[start.id - 1].tolist() for start in starts}
+    players = [_Player(start, starts, regions, exits, bases, rows) for start in starts]
     taken = {base.id for player in players for base in player.naturals}
     return tuple(role for player in players for role in player.roles(taken))
 
@@ -48,34 +49,36 @@ class _Player:
         regions: Sequence[Region],
         exits: Exits,
         bases: Sequence[Base],
-        distances: NDArray[np.float64],
+        distances: dict[int, list[float]],
     ) -> None:
         self.start, self.regions, self.exits = start, regions, exits
-        self.distance = distances[start.id - 1]
+        self.distance = distances[start.id]
         rivals = [other for other in starts if other.region != start.region]
         self.hostile = {other.region or 0 for other in rivals}
-        rows = np.array([other.id - 1 for other in rivals], np.intp)
-        nearest = self.distance.argsort(kind="stable")[: 2 * CANDIDATES].tolist()
+        nearest = sorted(range(len(bases)), key=self.distance.__getitem__)[: 2 * CANDIDATES]
         # A distance may be finite through a crack in the terrain, which no unit fits.
         in_reach = self._joined([start.region or 0], (), must_be_open=True)
         walkable = (bases[n] for n in nearest if self.distance[n] < np.inf)
         self.near = [b for b in walkable if not b.is_start and b.region in in_reach][:CANDIDATES]
-        self.to_rival = {b.id: distances[rows, b.id - 1].min(initial=np.inf) for b in self.near}
+        self.to_rival = {
+            b.id: min((distances[r.id][b.id - 1] for r in rivals), default=np.inf)
+            for b in self.near
+        }
         self.main = self._hold(start, "main", behind=())
 
-        rows = rows[np.isfinite(self.distance[rows])]
+        rivals = [other for other in rivals if self.distance[other.id - 1] < np.inf]
         # Where blockers shut the player in, front and back are as they will be once they go.
         is_open = start.region in self._exposed((), must_be_open=True)
         exposed = self._exposed(self.main.regions, is_open)
-        self.back = [b for b in self.near if len(rows) and b.region not in exposed]
+        self.back = [b for b in self.near if rivals and b.region not in exposed]
 
         def inconvenience(base: Base) -> float:
             """A natural is near, and on the way to the enemies."""
             own = self.distance[base.id - 1]
-            detour = own + distances[rows, base.id - 1] - self.distance[rows]
-            return float(
-                own * (NO_GAS if base.is_mineral_only else 1) + detour.sum() / 2 / max(len(rows), 1)
+            detour = sum(
+                own + distances[r.id][base.id - 1] - self.distance[r.id - 1] for r in rivals
             )
+            return own * (NO_GAS if base.is_mineral_only else 1) + detour / 2 / max(len(rivals), 1)
 
         front = [base for base in self.near if base not in self.back]
         self.naturals = sorted(front, key=inconvenience)[:1] + self.back[:1]
@@ -114,7 +117,7 @@ class _Player:
             doors, held = better, held | {region}
             room -= self.regions[region - 1].area
         ids = tuple(sorted(door.id for door in doors))
-        distance = float(self.distance[base.id - 1])
+        distance = self.distance[base.id - 1]
         return Role(self.start.id, role, base.id, distance, tuple(sorted(held)), ids)
 
     def _doors(self, held: set[int], behind: Collection[int]) -> list[Chokepoint]:
