@@ -57,7 +57,7 @@ def _cells(picture: Picture, cells: Cells) -> Iterator[str]:
             f'pointer-events="none" href="{data_url(cells.image)}"/>'
         )
         return
-    areas = list(cells.areas)
+    areas = list(cells.areas())
     polygons = np.array([area.polygon for area in areas], object)
     parts, area_of = shapely.get_parts(polygons, return_index=True)
     rings, part_of = shapely.get_rings(parts, return_index=True)
