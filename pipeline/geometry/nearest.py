@@ -44,13 +44,18 @@ def _sort_segments(polygons: Sequence[shapely.Polygon], frame: Frame) -> Segment
 class ObstacleFinder:
     def __init__(self, polygons: Sequence[shapely.Polygon], frame: Frame) -> None:
         self._frame, self._segments = frame, _sort_segments(polygons, frame)
+        # The table of blocks is built once searches have cost about as much as it will.
+        self._asked, self._due = 0, min(frame.rows * frame.columns, MOST_BLOCKS) // 8
 
     def one(self, point: PointLike) -> int:
         """Return the nearest obstacle's id, or 0 if the map has none."""
         return _nearest(*self._segments, *self._frame.place(point), 0.0)
 
     def each(self, points: ArrayLike) -> NDArray[np.intp]:
-        return _nearest_each(*self._segments, *self._owners, *self._frame.places(points))
+        x, y = self._frame.places(points)
+        self._asked += len(x)
+        owners = self._owners if self._asked >= self._due else (np.full((1, 1), -1, np.int32), 31)
+        return _nearest_each(*self._segments, *owners, x, y)
 
     @cached_property
     def _owners(self) -> tuple[NDArray[np.int32], int]:

@@ -22,6 +22,10 @@ Detours = NDArray[np.uint8]
 Graph = tuple[Patches, Table, Detours, Table]
 #: Rows of a cell's patch, row and column.
 Places = NDArray[np.int64]
+#: For each gate: the length of its way to a goal, in the high 32 bits; 1 + the next gate, or 0 if
+#: the goal is next; and in the last bit, which of that gate's patches leads there. The least wins.
+Ways = NDArray[np.int64]
+LOW_BITS = 2**32 - 1
 
 
 @inline
@@ -50,29 +54,46 @@ def _legs(graph: Graph, patch: Any, row: int, column: int, out: Table) -> tuple[
 
 
 @kernel
-def _search(graph: Graph, to_go: Table) -> None:
-    """Dijkstra's search: lower each gate's `to_go` to the least by way of any other."""
+def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool) -> Ways:
+    """Search from the goal: by A* until the ways to `start` are known, or else to every gate."""
     gates, slots = graph[3], graph[1]
-    heap, legs = np.empty((4 * len(gates) + 2, 2), np.int64), np.empty(len(gates), np.int32)
-    waiting = np.int64(0)
-    for gate in range(len(gates)):
-        if to_go[gate] < NO_WAY:
-            waiting = push(heap, waiting, np.int64(to_go[gate]), gate)
-    while waiting:
-        length, gate = heap[1, 0], heap[1, 1]
-        waiting = pop(heap, waiting)
-        if length > to_go[gate]:
-            continue
+    ways, heap = np.full(len(gates), NO_WAY << 32), np.empty((4 * len(gates) + 2, 2), np.int64)
+    legs, best, waiting = np.empty(len(gates), np.int32), NO_WAY, np.int64(0)
+    gate, row, column, patches, so_far = np.int64(-1), goal[1], goal[2], (goal[0], 0), 0
+    while True:
         if waiting + 2 * len(gates) >= len(heap):
             heap = np.concatenate((heap, heap))
-        for side in (1, 2):
-            first, count = _legs(graph, gates[gate, side], gates[gate, 3], gates[gate, 4], legs)
+        for side in range(2):
+            first, count = _legs(graph, patches[side], row, column, legs)
             for index in range(count):
-                other = np.int64(slots[first + index, 0])
-                through = length + legs[index] + 1
-                if through < to_go[other]:
-                    to_go[other] = through
-                    waiting = push(heap, waiting, through, other)
+                other, length = np.int64(slots[first + index, 0]), so_far + legs[index]
+                if length < ways[other] >> 32:
+                    rest = octile(gates[other, 3] - start[1], gates[other, 4] - start[2])
+                    waiting = push(heap, waiting, length + rest * is_aimed, other)
+                ways[other] = min(ways[other], length << 32 | (gate + 1) << 1 | side)
+        if is_aimed and start[0] in patches:
+            best = _entry(graph, ways, start, legs) >> 32
+        while True:
+            if not waiting or heap[1, 0] > best:
+                return ways
+            bound, gate = heap[1, 0], heap[1, 1]
+            waiting = pop(heap, waiting)
+            row, column = np.int64(gates[gate, 3]), np.int64(gates[gate, 4])
+            so_far = (ways[gate] >> 32) + 1
+            if bound < so_far + octile(row - start[1], column - start[2]) * is_aimed:
+                break
+        patches = np.int64(gates[gate, 1]), np.int64(gates[gate, 2])
+
+
+@kernel
+def _entry(graph: Graph, ways: Ways, start: Places, legs: Table) -> int:
+    """Return the best way from a cell: its length in the high 32 bits, then its first gate."""
+    first, count = _legs(graph, start[0], start[1], start[2], legs)
+    best = NO_WAY << 32
+    for index in range(count):
+        gate = graph[1][first + index, 0]
+        best = min(best, ((ways[gate] >> 32) + legs[index]) << 32 | gate)
+    return best
 
 
 @kernel
@@ -97,18 +118,6 @@ def fill_cache(graph: Graph, cache: Table) -> None:
 
 
 @kernel
-def _to_go(graph: Graph, patch: int, row: int, column: int) -> Table:
-    """Return the way from every gate to a cell."""
-    _, slots, _, gates = graph
-    to_go, legs = np.full(len(gates), NO_WAY, np.int32), np.empty(len(gates), np.int32)
-    first, count = _legs(graph, patch, row, column, legs)
-    for index in range(count):
-        to_go[slots[first + index, 0]] = legs[index]
-    _search(graph, to_go)
-    return to_go
-
-
-@kernel
 def estimate_each(graph: Graph, cache: Table, starts: Places, goals: Places) -> NDArray[np.float64]:
     """Return the distance in cells from each start to its goal.
 
@@ -117,7 +126,7 @@ def estimate_each(graph: Graph, cache: Table, starts: Places, goals: Places) -> 
     patches, slots, _, gates = graph
     found = np.full(len(starts), np.inf)
     legs, goal_legs = np.empty(len(gates), np.int32), np.empty(len(gates), np.int32)
-    to_go, searched = legs, -1
+    ways, searched = np.empty(0, np.int64), -1
     for pair in range(len(starts)):
         patch, row, column = starts[pair, 0], starts[pair, 1], starts[pair, 2]
         goal, goal_row, goal_column = goals[pair, 0], goals[pair, 1], goals[pair, 2]
@@ -140,10 +149,14 @@ def estimate_each(graph: Graph, cache: Table, starts: Places, goals: Places) -> 
                 best = min(best, least + goal_legs[index])
         else:
             if searched != goal_row << 32 | goal_column:
-                searched = goal_row << 32 | goal_column
-                to_go = _to_go(graph, goal, goal_row, goal_column)
-            for index in range(count):
-                best = min(best, legs[index] + to_go[slots[first + index, 0]])
+                after = goals[min(pair + 1, len(goals) - 1)]
+                is_shared = pair + 1 < len(goals) and (after[1], after[2]) == (
+                    goal_row,
+                    goal_column,
+                )
+                searched = goal_row << 32 | goal_column if is_shared else -1
+                ways = _search(graph, starts[pair], goals[pair], not is_shared)
+            best = _entry(graph, ways, starts[pair], legs) >> 32
         if best < NO_WAY:
             found[pair] = best / STEP
     return found
@@ -169,40 +182,25 @@ def estimate(
 
 
 @kernel
-def route(graph: Graph, start: Places, end: Places) -> NDArray[np.int32]:
+def route(graph: Graph, start: Places, goal: Places) -> NDArray[np.int32]:
     """Return the chokepoints passed between two cells that have a way between them.
 
-    Each step goes to the gate from which the rest is shortest; of equals, by the lower patch and
-    then the lower gate. A chokepoint that is crossed and at once crossed back is not passed.
+    One that is crossed and at once crossed back is not passed.
     """
-    _, slots, _, gates = graph
-    patch, row, column, goal = start[0], start[1], start[2], end[0]
-    to_go = _to_go(graph, goal, end[1], end[2])
-    passed, legs = np.empty(len(gates) + 1, np.int32), np.empty(len(gates), np.int32)
-    size, gate = 0, -1
-    while patch != goal:
-        best, best_gate, best_patch = NO_WAY, -1, patch
-        low, high = (
-            (patch, patch) if gate < 0 else (np.int64(gates[gate, 1]), np.int64(gates[gate, 2]))
-        )
-        if goal in (low, high):
-            best_patch = goal
-        else:
-            for side in (min(low, high), max(low, high)):
-                first, count = _legs(graph, side, row, column, legs)
-                for index in range(count):
-                    other = slots[first + index, 0]
-                    is_nearer = gate < 0 or to_go[other] < to_go[gate]
-                    if is_nearer and legs[index] + to_go[other] < best:
-                        best, best_gate, best_patch = legs[index] + to_go[other], other, side
-            if best_gate < 0:
-                raise ValueError("there is no way")
-        if best_patch != patch and gates[gate, 0]:
+    gates = graph[3]
+    passed, size = np.empty(len(gates), np.int32), 0
+    if start[0] == goal[0]:
+        return passed[:0]
+    ways = _search(graph, start, goal, np.bool_(True))
+    patch, gate = start[0], _entry(graph, ways, start, np.empty_like(passed)) & LOW_BITS
+    while gate >= 0:
+        after, side = ((ways[gate] & LOW_BITS) >> 1) - 1, ways[gate] & 1
+        onward = gates[after, 1 + side] if after >= 0 else goal[0]
+        if onward != patch and gates[gate, 0]:
             if size and passed[size - 1] == gates[gate, 0]:
                 size -= 1
             else:
                 passed[size] = gates[gate, 0]
                 size += 1
-        patch, gate = best_patch, best_gate
-        row, column = np.int64(gates[gate, 3]), np.int64(gates[gate, 4])
+        patch, gate = onward, after
     return passed[:size]

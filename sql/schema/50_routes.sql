@@ -11,121 +11,167 @@ CREATE OR REPLACE FUNCTION terrain_data.foothold(
     map text, x float8, y float8,
     OUT map_id integer, OUT patch integer, OUT cell_row integer, OUT cell_column integer
 )
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     place record := terrain_data.locate(map, x, y);
+    r0 integer := place.cell_row;
+    c0 integer := place.cell_column;
     level float8;
     step float8;
+    farthest integer;
     reach integer;
 BEGIN
     map_id := place.map_id;
-    cell_row := place.cell_row;
-    cell_column := place.cell_column;
-    patch := terrain_data.cell_value(map_id, 'patches', cell_row, cell_column);
+    cell_row := r0;
+    cell_column := c0;
+    patch := terrain_data.cell_value(map_id, 'patches', r0, c0);
     IF patch IS DISTINCT FROM 0 THEN
         RETURN;
     END IF;
-    level := terrain_data.cell_value(map_id, 'height', cell_row, cell_column);
+    level := terrain_data.cell_value(map_id, 'height', r0, c0);
     SELECT settings -> 'level_step',
         greatest(8, (settings -> 'hall_width')::integer, (settings -> 'hall_height')::integer)
-    INTO step, reach FROM terrain_data.maps WHERE id = place.map_id;
+    INTO step, farthest FROM terrain_data.maps WHERE id = place.map_id;
 
-    WITH tiles AS MATERIALIZED (
-        SELECT 128 * p.tile_row AS top, 128 * p.tile_column AS side,
-            ST_DumpValues(p.rast, 1, false) AS patches, ST_DumpValues(h.rast, 1, false) AS heights
-        FROM terrain_data.grids p JOIN terrain_data.grids h USING (map_id, tile_row, tile_column)
-        WHERE p.map_id = place.map_id AND p.name = 'patches' AND h.name = 'height'
-            AND p.tile_row BETWEEN (place.cell_row - reach) / 128 AND (place.cell_row + reach) / 128
-            AND p.tile_column
-                BETWEEN (place.cell_column - reach) / 128 AND (place.cell_column + reach) / 128
-    ),
-    near AS (
-        SELECT r, c, patches[r - top + 1][c - side + 1] AS own,
-            heights[r - top + 1][c - side + 1] AS height,
-            (r - place.cell_row) ^ 2 + (c - place.cell_column) ^ 2 AS gap
+    -- Most points are beside the ground, so look near before far.
+    FOREACH reach IN ARRAY ARRAY[3, 8, farthest] LOOP
+        WITH tiles AS MATERIALIZED (
+            -- ST_Band unpacks a tile once, where ST_Value would for each cell.
+            SELECT 128 * tile_row - 1 AS above, 128 * tile_column - 1 AS before,
+                ST_Band(p.rast, ARRAY[1]) AS patches, ST_Band(h.rast, ARRAY[1]) AS heights
+            FROM terrain_data.grids p
+            JOIN terrain_data.grids h USING (map_id, tile_row, tile_column)
+            WHERE p.map_id = place.map_id AND p.name = 'patches' AND h.name = 'height'
+                AND tile_row BETWEEN (r0 - reach) / 128 AND (r0 + reach) / 128
+                AND tile_column BETWEEN (c0 - reach) / 128 AND (c0 + reach) / 128
+        )
+        SELECT ST_Value(patches, 1, c - before, r - above, false), r, c
+        INTO patch, cell_row, cell_column
         FROM tiles,
-            generate_series(place.cell_row - reach, place.cell_row + reach) r,
-            generate_series(place.cell_column - reach, place.cell_column + reach) c
-    )
-    SELECT own, r, c INTO patch, cell_row, cell_column FROM near
-    WHERE own > 0 AND gap <= reach ^ 2 AND abs(height - level) < step
-    ORDER BY gap, r, c LIMIT 1;
+            generate_series(
+                greatest(r0 - reach, above + 1), least(r0 + reach, above + ST_Height(patches))
+            ) r,
+            LATERAL (SELECT floor(sqrt(reach ^ 2 - (r - r0) ^ 2))::integer) chord (half),
+            generate_series(
+                greatest(c0 - half, before + 1), least(c0 + half, before + ST_Width(patches))
+            ) c
+        WHERE CASE WHEN ST_Value(patches, 1, c - before, r - above, false) > 0 THEN
+            abs(ST_Value(heights, 1, c - before, r - above, false) - level) < step
+        END
+        ORDER BY (r - r0) ^ 2 + (c - c0) ^ 2, r, c LIMIT 1;
+        EXIT WHEN FOUND OR reach = farthest;
+    END LOOP;
     patch := coalesce(patch, 0);
 END $$;
 
--- Returns the patch's gates, and the way from a cell to each. Both are NULL if it has none.
-CREATE OR REPLACE FUNCTION terrain_data.legs(
-    map integer, patch integer, cell_row integer, cell_column integer,
-    OUT gates integer[], OUT lengths integer[], OUT block integer
-)
+-- Whether a unit can walk between two footholds; NULL if one is off the map.
+CREATE OR REPLACE FUNCTION terrain_data.joined(a record, b record) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-DECLARE
-    slots integer[];
-    detours bytea;
 BEGIN
-    SELECT p.slots, p.block, substring(p.detours FROM 1 + array_length(p.slots, 1) * (
-        least(greatest(cell_row - p.top_row, 0) / p.block, p.block_rows - 1) * p.block_columns
-        + least(greatest(cell_column - p.left_column, 0) / p.block, p.block_columns - 1)
-    ) FOR array_length(p.slots, 1))
-    INTO slots, block, detours
-    FROM terrain_data.patches p WHERE p.map_id = map AND p.id = patch;
-    FOR n IN 1..coalesce(array_length(slots, 1), 0) LOOP
-        gates[n] := slots[n][1];
-        lengths[n] := terrain_data.octile(cell_row - slots[n][2], cell_column - slots[n][3])
-            + get_byte(detours, n - 1) * block * 29 / 2;
-    END LOOP;
+    IF a.patch IS NULL OR b.patch IS NULL THEN
+        RETURN NULL;
+    END IF;
+    RETURN a.patch > 0 AND b.patch > 0
+        AND terrain_data.cell_value(a.map_id, 'islands', a.cell_row, a.cell_column)
+            = terrain_data.cell_value(b.map_id, 'islands', b.cell_row, b.cell_column);
 END $$;
 
--- Dijkstra's search: returns the way from gates to a cell, by id + 1. It stops once the gates
--- `wanted` are settled, and every nearer one with them; for the rest it may give more, or NULL.
-CREATE OR REPLACE FUNCTION terrain_data.to_go(
-    map integer, patch integer, cell_row integer, cell_column integer, wanted integer[]
-) RETURNS integer[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+-- Returns the way from a cell to each of a patch's gates, with the gate's cell.
+CREATE OR REPLACE FUNCTION terrain_data.gate_legs(
+    map integer, patch integer, from_row integer, from_column integer
+) RETURNS TABLE (gate integer, cell_row integer, cell_column integer, length integer, block integer)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT slots[n][1], slots[n][2], slots[n][3],
+        terrain_data.octile(from_row - slots[n][2], from_column - slots[n][3])
+            + get_byte(detours, n - 1) * block * 29 / 2,
+        block
+    FROM (
+        -- Unpacked once, and not for each gate.
+        SELECT slots[:] AS slots, block, substring(detours FROM 1 + array_length(slots, 1) * (
+            least(greatest(from_row - top_row, 0) / block, block_rows - 1) * block_columns
+            + least(greatest(from_column - left_column, 0) / block, block_columns - 1)
+        ) FOR array_length(slots, 1)) AS detours
+        FROM terrain_data.patches WHERE map_id = map AND id = patch
+        OFFSET 0
+    ) own, generate_series(1, length(detours)) n
+$$;
+
+-- A* from the foothold `goal` to `start`. Returns the `Ways` of estimate.py by gate + 1, and the
+-- best way from `start`: its length in the high 32 bits, then its first gate.
+--
+-- Each statement takes a batch of the most promising gates, since its own cost is that of several.
+-- A gate that is taken too soon is taken again, so the answer does not depend on the batches.
+CREATE OR REPLACE FUNCTION terrain_data.search(
+    start record, goal record, OUT ways bigint[], OUT best bigint
+)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    to_go integer[] := array_fill(NULL::integer, ARRAY[
-        (SELECT coalesce(max(id), 0) + 1 FROM terrain_data.gates WHERE map_id = map)
-    ]);
-    waiting integer[] := '{}';
-    sides integer[] := ARRAY[patch];
-    so_far integer := 0;
-    gate integer;
-    legs record;
+    -- Each is the least that a whole way through a gate can be, in the high 32 bits, and the gate.
+    waiting bigint[] := '{}';
+    batch bigint[];
+    gains bigint[];
+    exits integer[];
+    lengths integer[];
 BEGIN
+    SELECT array_agg(gate), array_agg(length) INTO exits, lengths
+    FROM terrain_data.gate_legs(start.map_id, start.patch, start.cell_row, start.cell_column);
+    best := 1::bigint << 61;
+    ways := array_fill(best, ARRAY[
+        (SELECT coalesce(max(id), 0) + 1 FROM terrain_data.gates WHERE map_id = goal.map_id)
+    ]);
     LOOP
-        FOREACH patch IN ARRAY sides LOOP
-            legs := terrain_data.legs(map, patch, cell_row, cell_column);
-            FOR n IN 1..coalesce(cardinality(legs.gates), 0) LOOP
-                gate := legs.gates[n];
-                IF to_go[gate + 1] IS NULL THEN
-                    waiting := waiting || gate;
-                END IF;
-                to_go[gate + 1] := least(to_go[gate + 1], so_far + legs.lengths[n]);
-            END LOOP;
+        WITH origins (patch, cell_row, cell_column, way) AS (
+            SELECT goal.patch, goal.cell_row, goal.cell_column, 0 WHERE batch IS NULL
+            UNION ALL
+            SELECT CASE side WHEN 0 THEN g.patch_a ELSE g.patch_b END, g.cell_row, g.cell_column,
+                (((ways[g.id + 1] >> 32) + 1) << 32) | ((g.id + 1) << 1) | side
+            FROM unnest(batch) entry, LATERAL (
+                SELECT * FROM terrain_data.gates
+                WHERE map_id = goal.map_id AND id = entry::bit(32)::integer
+                    -- If the gate has found a shorter way since, it has a newer entry.
+                    AND entry >> 32 = (ways[id + 1] >> 32) + terrain_data.octile(
+                        cell_row - start.cell_row, cell_column - start.cell_column
+                    )
+                OFFSET 0
+            ) g, (VALUES (0), (1)) sides (side)
+        ),
+        offers AS (
+            SELECT leg.gate, min(o.way + (leg.length::bigint << 32)) AS way,
+                min(terrain_data.octile(
+                    leg.cell_row - start.cell_row, leg.cell_column - start.cell_column
+                )) AS rest
+            FROM origins o,
+                terrain_data.gate_legs(goal.map_id, o.patch, o.cell_row, o.cell_column) leg
+            WHERE o.way + (leg.length::bigint << 32) < ways[leg.gate + 1]
+            GROUP BY leg.gate
+        )
+        SELECT coalesce(array_agg(ARRAY[gate, way]), '{}'), waiting || array_agg(
+            (((way >> 32) + rest) << 32) | gate
+        ) FILTER (WHERE way >> 32 < ways[gate + 1] >> 32)
+        INTO gains, waiting FROM offers;
+
+        FOR n IN 1..cardinality(gains) / 2 LOOP
+            ways[gains[n][1] + 1] := gains[n][2];
         END LOOP;
-        SELECT id INTO gate FROM unnest(waiting) id ORDER BY to_go[id + 1] LIMIT 1;
-        waiting := array_remove(waiting, gate);
-        wanted := array_remove(wanted, gate);
-        EXIT WHEN gate IS NULL OR coalesce(cardinality(wanted), 0) = 0;
-        so_far := to_go[gate + 1] + 1;
-        SELECT ARRAY[g.patch_a, g.patch_b], g.cell_row, g.cell_column
-        INTO sides, cell_row, cell_column
-        FROM terrain_data.gates g WHERE g.map_id = map AND g.id = gate;
+        SELECT least(best, min((((ways[gate + 1] >> 32) + length) << 32) | gate)) INTO best
+        FROM unnest(exits, lengths) leg (gate, length);
+        waiting := ARRAY(SELECT e FROM unnest(waiting) e WHERE e >> 32 <= best >> 32 ORDER BY e);
+        EXIT WHEN cardinality(waiting) = 0;
+        batch := waiting[:4 + cardinality(waiting) / 8];
+        waiting := waiting[cardinality(batch) + 1:];
     END LOOP;
-    RETURN to_go;
 END $$;
 
 -- Infinity if there is no way; NULL if a point is off the map.
 CREATE OR REPLACE FUNCTION terrain.ground_distance(
     map text, x1 float8, y1 float8, x2 float8, y2 float8
 ) RETURNS float8
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     a record := terrain_data.foothold(map, x1, y1);
     b record := terrain_data.foothold(map, x2, y2);
-    away record := terrain_data.legs(a.map_id, a.patch, a.cell_row, a.cell_column);
-    home record := terrain_data.legs(b.map_id, b.patch, b.cell_row, b.cell_column);
-    to_go integer[];
     best integer;
 BEGIN
     IF a.patch IS NULL OR b.patch IS NULL THEN
@@ -133,25 +179,27 @@ BEGIN
     ELSIF a.patch = b.patch AND a.patch > 0 THEN
         SELECT greatest(
             terrain_data.octile(a.cell_row - b.cell_row, a.cell_column - b.cell_column),
-            max(abs(one - other)) - away.block * 29
+            max(abs(away.length - home.length) - away.block * 29)
         )
-        INTO best FROM unnest(away.lengths, home.lengths) legs (one, other);
-    ELSIF away.gates IS NOT NULL AND home.gates IS NOT NULL THEN
-        SELECT min(first.length + terrain_data.entry(last.distances, first.gate) + last.length)
         INTO best
-        FROM (
+        FROM terrain_data.gate_legs(a.map_id, a.patch, a.cell_row, a.cell_column) away
+        JOIN terrain_data.gate_legs(b.map_id, b.patch, b.cell_row, b.cell_column) home USING (gate);
+    ELSE
+        WITH away AS MATERIALIZED (
+            SELECT * FROM terrain_data.gate_legs(a.map_id, a.patch, a.cell_row, a.cell_column)
+        ),
+        home AS MATERIALIZED (
             SELECT leg.length, (
                 SELECT g.distances || '' FROM terrain_data.gates g
                 WHERE g.map_id = a.map_id AND g.id = leg.gate
             ) AS distances
-            FROM unnest(home.gates, home.lengths) leg (gate, length)
-            OFFSET 0
-        ) last, unnest(away.gates, away.lengths) first (gate, length);
+            FROM terrain_data.gate_legs(b.map_id, b.patch, b.cell_row, b.cell_column) leg
+        )
+        SELECT min(away.length + terrain_data.entry(home.distances, away.gate) + home.length)
+        INTO best FROM away, home;
         -- With no cache, search.
-        IF best IS NULL AND terrain.connected(map, x1, y1, x2, y2) THEN
-            to_go := terrain_data.to_go(b.map_id, b.patch, b.cell_row, b.cell_column, away.gates);
-            SELECT min(length + to_go[gate + 1]) INTO best
-            FROM unnest(away.gates, away.lengths) first (gate, length);
+        IF best IS NULL AND terrain_data.joined(a, b) THEN
+            best := (terrain_data.search(a, b)).best >> 32;
         END IF;
     END IF;
     RETURN (
@@ -163,62 +211,52 @@ END $$;
 CREATE OR REPLACE FUNCTION terrain.connected(map text, x1 float8, y1 float8, x2 float8, y2 float8)
 RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
-DECLARE
-    a record := terrain_data.foothold(map, x1, y1);
-    b record := terrain_data.foothold(map, x2, y2);
 BEGIN
-    IF a.patch IS NULL OR b.patch IS NULL THEN
-        RETURN NULL;
-    END IF;
-    RETURN a.patch > 0 AND b.patch > 0
-        AND terrain_data.cell_value(a.map_id, 'islands', a.cell_row, a.cell_column)
-            = terrain_data.cell_value(b.map_id, 'islands', b.cell_row, b.cell_column);
+    RETURN terrain_data.joined(
+        terrain_data.foothold(map, x1, y1), terrain_data.foothold(map, x2, y2)
+    );
 END $$;
 
 -- The ids of the chokepoints on the way, in order; NULL if there is no way.
 CREATE OR REPLACE FUNCTION terrain.route(map text, x1 float8, y1 float8, x2 float8, y2 float8)
 RETURNS integer[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    here record := terrain_data.foothold(map, x1, y1);
-    goal record := terrain_data.foothold(map, x2, y2);
-    sides integer[] := ARRAY[here.patch];
+    a record := terrain_data.foothold(map, x1, y1);
+    b record := terrain_data.foothold(map, x2, y2);
+    patch integer := a.patch;
+    onward integer;
     passed integer[] := '{}';
-    to_go integer[];
+    ways bigint[];
+    way bigint;
     gate terrain_data.gates;
-    next_gate integer;
-    next_patch integer;
+    next_gate terrain_data.gates;
 BEGIN
-    IF terrain.connected(map, x1, y1, x2, y2) IS NOT TRUE THEN
+    IF terrain_data.joined(a, b) IS NOT TRUE THEN
         RETURN NULL;
+    ELSIF a.patch = b.patch THEN
+        RETURN passed;
     END IF;
-    to_go := terrain_data.to_go(
-        goal.map_id, goal.patch, goal.cell_row, goal.cell_column,
-        (terrain_data.legs(here.map_id, here.patch, here.cell_row, here.cell_column)).gates
-    );
-    WHILE here.patch <> goal.patch LOOP
-        IF goal.patch = ANY (sides) THEN
-            next_patch := goal.patch;
-        ELSE
-            SELECT leg.id, side INTO STRICT next_gate, next_patch
-            FROM unnest(sides) side,
-                terrain_data.legs(here.map_id, side, here.cell_row, here.cell_column) legs,
-                unnest(legs.gates, legs.lengths) leg (id, length)
-            WHERE to_go[leg.id + 1] < coalesce(to_go[gate.id + 1], 1 << 29)
-            ORDER BY leg.length + to_go[leg.id + 1], side, leg.id LIMIT 1;
-        END IF;
-        IF next_patch <> here.patch AND gate.chokepoint > 0 THEN
+    SELECT * INTO ways, way FROM terrain_data.search(a, b);
+    SELECT * INTO gate FROM terrain_data.gates
+    WHERE map_id = a.map_id AND id = way::bit(32)::integer;
+    WHILE gate.id IS NOT NULL LOOP
+        way := ways[gate.id + 1];
+        SELECT * INTO next_gate FROM terrain_data.gates
+        WHERE map_id = a.map_id AND id = (way::bit(32)::integer >> 1) - 1;
+        onward := CASE
+            WHEN next_gate.id IS NULL THEN b.patch
+            WHEN way & 1 = 0 THEN next_gate.patch_a
+            ELSE next_gate.patch_b
+        END;
+        IF onward <> patch AND gate.chokepoint > 0 THEN
             passed := CASE
                 WHEN passed[cardinality(passed)] = gate.chokepoint THEN trim_array(passed, 1)
                 ELSE passed || gate.chokepoint
             END;
         END IF;
-        SELECT * INTO gate FROM terrain_data.gates g
-        WHERE g.map_id = here.map_id AND g.id = next_gate;
-        here.patch := next_patch;
-        here.cell_row := gate.cell_row;
-        here.cell_column := gate.cell_column;
-        sides := ARRAY[gate.patch_a, gate.patch_b];
+        patch := onward;
+        gate := next_gate;
     END LOOP;
     RETURN passed;
 END $$;

@@ -56,7 +56,9 @@ def test_the_nearest_obstacle_is_the_nearest(db, m):
 def test_an_array_of_points_has_the_nearest_obstacles_of_each(m, monkeypatch, most_blocks):
     monkeypatch.setattr("pipeline.geometry.nearest.MOST_BLOCKS", most_blocks)
     fresh, places = m.without([]), points(m, 5000)
-    assert fresh.nearest_obstacle(places).tolist() == [m.nearest_obstacle(p).id for p in places]
+    expected = [m.nearest_obstacle(p).id for p in places]
+    assert fresh.nearest_obstacle(places[:5]).tolist() == expected[:5]
+    assert fresh.nearest_obstacle(np.tile(places, (8, 1))).tolist() == expected * 8
 
 
 def test_estimates_and_routes_are_the_same_in_sql(db, m):
@@ -66,6 +68,23 @@ def test_estimates_and_routes_are_the_same_in_sql(db, m):
     assert in_sql(db, m, "connected", pairs) == m.connected(a, b).tolist()
     routes = [route and [c.id for c in route] for route in map(m.route, a, b)]
     assert in_sql(db, m, "route", pairs) == routes
+
+
+def test_the_search_gives_what_the_cache_does_and_the_same_routes_in_sql(analyze, db, monkeypatch):
+    ground = np.random.default_rng(0).random((40, 48)) > 0.3
+    terrain = pipeline.Terrain(ground.repeat(5, 0).repeat(5, 1))
+    cached = analyze(terrain)
+    monkeypatch.setattr(gates, "MOST_CACHED", 0)
+    m = db.analyze(terrain, "searched", replace=True)
+    assert len(cached.gates.cache) > 200 and not len(m.gates.cache)
+    a, b = points(m, 60, 1), points(m, 60, 2)
+    for goals in (b, b[0], b[:20].repeat(3, axis=0)):
+        assert np.array_equal(m.estimate_distance(a, goals), cached.estimate_distance(a, goals))
+    pairs = np.hstack([a, b])
+    assert np.allclose(in_sql(db, m, "ground_distance", pairs), m.estimate_distance(a, b))
+    routes = [route and [c.id for c in route] for route in map(m.route, a, b)]
+    assert in_sql(db, m, "route", pairs) == routes
+    db.delete(m.name)
 
 
 def test_the_estimate_is_close_and_infinite_just_when_there_is_no_way(m):
