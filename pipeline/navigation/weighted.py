@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.jit import inline, kernel
-from pipeline.navigation.moves import FIRST, STEP_LENGTH, legal_moves, offset
+from pipeline.navigation.moves import DIAGONAL, FIRST, STEP_LENGTH, legal_moves, offset
 
 #: A cell that costs nothing is searched as if it cost this, so that the shortest free way wins.
 LEAST_COST = 1e-6
@@ -44,6 +44,8 @@ def cheapest_way(
     if min(start, goal) < 0 or not (free.flat[start] and free.flat[goal]):
         return np.empty(0, np.int64)
     least = float(cost.min())
+    if least < 1:  # Blocked cells are often left at 0, which would blunt the search's aim.
+        least = float(np.where(free, cost, np.inf).min())
     if least < LEAST_COST:
         least = LEAST_COST * min(float(cost.max(where=free, initial=0)) or 1, 1) or LEAST_COST
         cost = np.maximum(cost, least)
@@ -54,16 +56,16 @@ def cheapest_way(
 def _search(
     moves: NDArray[np.uint8], cost: NDArray[np.float64], least: float, start: int, goal: int
 ) -> NDArray[np.int64]:
-    """Dijkstra's search from the goal, with a radix queue, which suits any range of costs.
+    """A* from the goal, with a radix queue, which suits any range of costs.
 
-    A key counts cheapest steps, so cells with one key are final in any order. A cell waits in the
-    list for the highest digit in which its key differs from the present one.
+    A key counts cheapest steps. Cells with one key are taken in any order, and again if they gain.
+    A cell waits in the list for the highest digit in which its key differs from the present one.
     """
     size, columns, legal = moves.size, moves.shape[1], moves.reshape(moves.size)
     total, came = np.empty(size, np.float64), np.empty(size, np.uint8)
     for index in range(size):
         total[index] = np.inf
-    # Rings of (next, previous): the cells, then a head for each list.
+    # Rings of (next, previous): the cells, then a head for each list. A taken cell is its own next.
     rings = np.empty((size + DIGITS * LEVELS, 2), np.uint32)
     for head in range(size, len(rings)):
         rings[head, 0] = rings[head, 1] = head
@@ -71,9 +73,10 @@ def _search(
     used = np.zeros(LEVELS, np.int64)
     scale, key, here = 0.5 / least, 0, np.uint32(goal)
     total[goal] = 0
-    while here != start:
+    aim = np.uint32(columns), start // columns, start % columns
+    while key <= _key(total[start] * scale):
         reach, own, steps = total[here], cost[here], legal[here]
-        total[here] = -1
+        rings[here, 0] = here
         # Which steps gain is hard to predict, so find out with no branch. Illegal ones stay put.
         gains = 0
         for turn in range(8):
@@ -82,38 +85,50 @@ def _search(
         while gains:
             direction, gains = FIRST[gains], gains & gains - 1
             there = np.uint32(here + offset(direction, columns))
-            if total[there] < np.inf:
+            if total[there] < np.inf and rings[there, 0] != there:
                 _unlink(rings, there)
             new = reach + STEP_LENGTH[direction] * (own + cost[there])
             total[there], came[there] = new, direction
-            _file(rings, used, there, _key(new * scale), key)
+            _file(rings, used, there, max(_key(new * scale + _rest(there, aim)), key), key)
         level = 0
         while True:
             while not used[level]:
                 level += 1
                 if level == LEVELS:
-                    return np.empty(0, np.int64)
+                    return _trace(came, total, start, goal, columns)
             bit = used[level] & -used[level]
             ring = np.uint32(size + level * DIGITS + _place(bit))
             here = rings[ring, 0]
             if here != ring:
-                key = _key(total[here] * scale)
-                if level == 0 or rings[here, 0] == ring:
+                if level == 0:
+                    key = key & -DIGITS | _place(bit)
+                    break
+                key = _key(total[here] * scale + _rest(here, aim))
+                if rings[here, 0] == ring:
                     break
                 key = key >> level * DIGIT_BITS << level * DIGIT_BITS
             used[level] ^= bit
             while rings[ring, 0] != ring:
                 cell, level = rings[ring, 0], 0
                 _unlink(rings, cell)
-                _file(rings, used, cell, _key(total[cell] * scale), key)
+                _file(rings, used, cell, _key(total[cell] * scale + _rest(cell, aim)), key)
         _unlink(rings, here)
-    return _trace(came, start, goal, columns)
+    return _trace(came, total, start, goal, columns)
 
 
 @inline
 def _key(steps: float) -> Any:
     # Past the whole numbers that a float can hold, its bits still rise with it.
     return np.int64(steps) if steps < 2.0**52 else np.float64(steps).view(np.int64)
+
+
+@inline
+def _rest(cell: Any, aim: tuple[Any, int, int]) -> float:
+    """Return the length of the direct way to a row and column, on a grid of so many columns."""
+    columns, row, column = aim
+    own_row = np.uint32(cell) // columns
+    down, across = abs(np.int64(own_row) - row), abs(np.int64(cell - own_row * columns) - column)
+    return max(down, across) + (DIAGONAL - 1) * min(down, across)
 
 
 @inline
@@ -143,8 +158,12 @@ def _unlink(rings: NDArray[np.uint32], cell: Any) -> None:
     rings[before, 0], rings[after, 1] = after, before
 
 
-@inline
-def _trace(came: NDArray[np.uint8], start: int, goal: int, columns: int) -> NDArray[np.int64]:
+@kernel
+def _trace(
+    came: NDArray[np.uint8], total: NDArray[np.float64], start: int, goal: int, columns: int
+) -> NDArray[np.int64]:
+    if total[start] == np.inf:
+        return np.empty(0, np.int64)
     cell, count = start, 1
     while cell != goal:
         cell, count = cell - offset(came[cell], columns), count + 1
