@@ -40,13 +40,13 @@ def write_json(m: Map, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.write("{\n")
         for key, value in _analysis(m).items():
-            file.write(f'"{key}":{_dumps(value)},\n')
+            text = _numbers(value) if isinstance(value, np.ndarray) else _dumps(value)
+            file.write(f'"{key}":{text},\n')
         # A row at a time: as one text, a large map's grids would take gigabytes.
         for number, (name, grid) in enumerate(grids(m).items()):
             file.write(("," if number else '"grids":{') + f'\n"{name}":')
             for index, row in enumerate(grid.view(np.uint8) if grid.dtype == bool else grid):
-                text = orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-                file.write((",\n" if index else "[\n") + text)
+                file.write((",\n" if index else "[\n") + _numbers(row))
             file.write("]")
         file.write("}}\n")
 
@@ -79,12 +79,13 @@ def _analysis(m: Map) -> dict[str, Any]:
         ("base_air_distances", len(m.bases)),
         ("chokepoint_distances", len(m.chokepoints)),
     ):
-        analysis[name] = _finite(getattr(m, name)) if count <= MAX_TABLE else None
+        analysis[name] = getattr(m, name) if count <= MAX_TABLE else None
     return analysis
 
 
-def _finite(table: NDArray[np.float64]) -> list[list[float | None]]:
-    return [[value if value < np.inf else None for value in row] for row in table.tolist()]
+def _numbers(array: NDArray[Any]) -> str:
+    """Infinity becomes null. Text is not written this way, since it must come out as ASCII."""
+    return orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def _shapes(table: Table) -> list[str]:

@@ -98,7 +98,11 @@ def _entry(graph: Graph, ways: Ways, start: Places, legs: Table) -> int:
 
 @kernel
 def fill_cache(graph: Graph, cache: Table) -> None:
-    """Write the legs between each patch's gates, then join them up by Floyd and Warshall's rule."""
+    """Write the legs between each patch's gates, then join them up as Gaussian elimination would.
+
+    The first pass finds each gate's ways through earlier gates alone, and the second adds the rest.
+    Gates come in reading order, so few rows take part in each step.
+    """
     _, slots, _, gates = graph
     legs = np.empty(len(gates), np.int32)
     cache.fill(NO_WAY)
@@ -110,11 +114,20 @@ def fill_cache(graph: Graph, cache: Table) -> None:
                 cache[gate, other] = min(cache[gate, other], legs[index] + 1)
         cache[gate, gate] = 0
     for through in range(len(gates)):
-        onward = cache[through].copy()
-        for gate in range(len(gates)):
-            ways, so_far = cache[gate], cache[gate, through]
-            for other in range(len(gates) if so_far < NO_WAY else 0):
-                ways[other] = min(ways[other], np.int32(so_far + onward[other]))
+        for gate in range(through + 1, len(gates)):
+            if cache[gate, through] < NO_WAY:
+                _go_on(cache[gate], cache[gate, through], cache[through])
+    for gate in range(len(gates) - 1, -1, -1):
+        direct = cache[gate].copy()
+        for through in range(gate + 1, len(gates)):
+            if direct[through] < NO_WAY:
+                _go_on(cache[gate], direct[through], cache[through])
+
+
+@inline
+def _go_on(lengths: Table, so_far: int, onward: Table) -> None:
+    for gate in range(len(lengths)):
+        lengths[gate] = min(lengths[gate], np.int32(so_far + onward[gate]))
 
 
 @kernel
