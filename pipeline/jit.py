@@ -21,7 +21,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Like `kernel`, for a few lines in a hot loop: pasted into each kernel that calls it."""
-    return _compile(function, inline="always")
+    return _compile(function, forceinline=True)
 
 
 def summing(function: Function) -> Function:
@@ -30,7 +30,8 @@ def summing(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    options |= {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
     # numba drops a cached kernel when its own file changes, but not when a kernel that it calls
     # does. After an upgrade it would run the old callee, so widen the stamp that it compares.
     if hasattr(compiled, "_cache"):  # not under NUMBA_DISABLE_JIT

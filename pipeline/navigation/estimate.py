@@ -132,14 +132,10 @@ def _go_on(lengths: Table, so_far: int, onward: Table) -> None:
 
 @kernel
 def estimate_each(graph: Graph, cache: Table, starts: Places, goals: Places) -> NDArray[np.float64]:
-    """Return the distance in cells from each start to its goal.
-
-    Without a cache, pairs that follow each other share the search from their goal.
-    """
+    """Return the distance in cells from each start to its goal; NaN if it takes `search_each`."""
     patches, slots, _, gates = graph
     found = np.full(len(starts), np.inf)
     legs, goal_legs = np.empty(len(gates), np.int32), np.empty(len(gates), np.int32)
-    ways, searched = np.empty(0, np.int64), -1
     for pair in range(len(starts)):
         patch, row, column = starts[pair, 0], starts[pair, 1], starts[pair, 2]
         goal, goal_row, goal_column = goals[pair, 0], goals[pair, 1], goals[pair, 2]
@@ -161,17 +157,26 @@ def estimate_each(graph: Graph, cache: Table, starts: Places, goals: Places) -> 
                     least = min(least, legs[other] + cache[last, gate])
                 best = min(best, least + goal_legs[index])
         else:
-            if searched != goal_row << 32 | goal_column:
-                after = goals[min(pair + 1, len(goals) - 1)]
-                is_shared = pair + 1 < len(goals) and (after[1], after[2]) == (
-                    goal_row,
-                    goal_column,
-                )
-                searched = goal_row << 32 | goal_column if is_shared else -1
-                ways = _search(graph, starts[pair], goals[pair], not is_shared)
-            best = _entry(graph, ways, starts[pair], legs) >> 32
+            found[pair] = np.nan
         if best < NO_WAY:
             found[pair] = best / STEP
+    return found
+
+
+@kernel
+def search_each(graph: Graph, starts: Places, goals: Places) -> NDArray[np.float64]:
+    """Return distances with no cache. Pairs in a row that have one goal share its search."""
+    found, legs = np.empty(len(starts)), np.empty(len(graph[3]), np.int32)
+    first = 0
+    while first < len(starts):
+        end, row, column = first + 1, goals[first, 1], goals[first, 2]
+        while end < len(starts) and goals[end, 1] == row and goals[end, 2] == column:
+            end += 1
+        ways = _search(graph, starts[first], goals[first], end == first + 1)
+        for pair in range(first, end):
+            length = _entry(graph, ways, starts[pair], legs) >> 32
+            found[pair] = length / STEP if length < NO_WAY else np.inf
+        first = end
     return found
 
 
@@ -195,17 +200,20 @@ def estimate(
 
 
 @kernel
-def route(graph: Graph, start: Places, goal: Places) -> NDArray[np.int32]:
-    """Return the chokepoints passed between two cells that have a way between them.
+def route(graph: Graph, start: Places, goal: Places) -> tuple[bool, NDArray[np.int32]]:
+    """Return whether there is a way between two passable cells, and the chokepoints on it.
 
     One that is crossed and at once crossed back is not passed.
     """
     gates = graph[3]
     passed, size = np.empty(len(gates), np.int32), 0
     if start[0] == goal[0]:
-        return passed[:0]
+        return True, passed[:0]
     ways = _search(graph, start, goal, np.bool_(True))
-    patch, gate = start[0], _entry(graph, ways, start, np.empty_like(passed)) & LOW_BITS
+    best = _entry(graph, ways, start, np.empty(len(gates), np.int32))
+    if best >> 32 >= NO_WAY:
+        return False, passed[:0]
+    patch, gate = start[0], best & LOW_BITS
     while gate >= 0:
         after, side = ((ways[gate] & LOW_BITS) >> 1) - 1, ways[gate] & 1
         onward = gates[after, 1 + side] if after >= 0 else goal[0]
@@ -216,4 +224,4 @@ def route(graph: Graph, start: Places, goal: Places) -> NDArray[np.int32]:
                 passed[size] = gates[gate, 0]
                 size += 1
         patch, gate = onward, after
-    return passed[:size]
+    return True, passed[:size]

@@ -1,5 +1,6 @@
 """Estimated distances and routes in map units, from the gates."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from pipeline.errors import TerrainError
 from pipeline.features import Gates
 from pipeline.frame import PointLike, is_many
 from pipeline.model import Terrain
-from pipeline.navigation.estimate import estimate, estimate_each, route
+from pipeline.navigation.estimate import estimate, estimate_each, route, search_each
 from pipeline.navigation.snap import Ground, snap, snap_range
 
 
@@ -23,29 +24,39 @@ class Router:
     def estimate(self, a: Any, b: Any) -> Any:
         """Return the distance between two points, or between each pair from two arrays."""
         if not (is_many(a) or is_many(b)):
-            return estimate(*self._tables, *self._place(a), *self._place(b)) * self._frame.cell_size
+            start, goal = self._place(a), self._place(b)
+            cells = estimate(*self._tables, *start, *goal)
+            if math.isnan(cells):
+                cells = search_each(self._graph, np.array([start]), np.array([goal])).item()
+            return cells * self._frame.cell_size
         starts, goals = (self._places(p if is_many(p) else [p]) for p in (a, b))
         if len(starts) != len(goals):
             if 1 not in (len(starts), len(goals)):
                 raise TerrainError(f"cannot pair {len(starts)} points with {len(goals)}")
             starts, goals = (ends.copy() for ends in np.broadcast_arrays(starts, goals))
-        return estimate_each(self._graph, self._gates.cache, starts, goals) * self._frame.cell_size
+        return self._each(starts, goals)
 
     def between_all(self, points: ArrayLike) -> NDArray[np.float64]:
         """Return the square table of the distances between these points."""
         places = self._places(points)
         table = np.zeros((len(places), len(places)))
         goal, start = np.tril_indices(len(places), -1)
-        found = estimate_each(self._graph, self._gates.cache, places[start], places[goal])
-        table[start, goal] = table[goal, start] = found * self._frame.cell_size
+        table[start, goal] = table[goal, start] = self._each(places[start], places[goal])
         return table
 
     def route(self, a: PointLike, b: PointLike) -> list[int] | None:
         """Return the ids of the chokepoints on the way, or None."""
         start, goal = self._place(a), self._place(b)
-        if estimate(*self._tables, *start, *goal) == np.inf:
+        if not (start[0] and goal[0]):
             return None
-        return list(route(self._graph, np.array(start), np.array(goal)).tolist())
+        is_reached, passed = route(self._graph, np.array(start), np.array(goal))
+        return list(passed.tolist()) if is_reached else None
+
+    def _each(self, starts: NDArray[np.int64], goals: NDArray[np.int64]) -> NDArray[np.float64]:
+        cells = estimate_each(self._graph, self._gates.cache, starts, goals)
+        if len(self._gates.cache) == 0 and (left := np.isnan(cells)).any():
+            cells[left] = search_each(self._graph, starts[left], goals[left])
+        return cells * self._frame.cell_size
 
     def _place(self, point: PointLike) -> tuple[int, int, int]:
         """Return the patch, row and column where a way from this point starts."""
