@@ -6,7 +6,7 @@ Statements are sent without waiting for their answers, so PostGIS works while Py
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,9 @@ from pipeline.store.catalogue import delete_map, lock_name
 from pipeline.store.files import query
 from pipeline.store.server import Connection
 from pipeline.version import VERSION
+
+#: The rows in one statement. All those of a cluttered map could pass PostgreSQL's limit of 1 GB.
+MOST_ROWS = 256
 
 Statement = tuple[bytes, dict[str, Any]]
 Split = tuple[tuple[Obstacle, ...], list[shapely.LineString], list[shapely.Polygon]]
@@ -234,9 +237,9 @@ class Writer:
             self._send(query("insert_grid"), place | {"name": name, "tiles": tiles})
 
     def _put(self, table: str, columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
-        names = columns.split()
-        if records := [dict(zip(names, row, strict=True)) for row in rows]:
-            statement = query("insert_rows").replace(b"{table}", table.encode())
+        names, left = columns.split(), iter(rows)
+        statement = query("insert_rows").replace(b"{table}", table.encode())
+        while records := [dict(zip(names, row, strict=True)) for row in islice(left, MOST_ROWS)]:
             self._send(statement, {"shared": self._shared, "rows": _to_json(records)})
 
     def _send(self, statement: bytes, values: dict[str, Any]) -> None:
