@@ -18,7 +18,7 @@ from pipeline.objects import MapObject
 from pipeline.profiles import Profile, ProfileLike, get_profile
 
 SYMMETRIES = ("none", "rotate", "mirror")
-MAX_SIZE = 2048
+MAX_SIZE = 4096
 #: The usual side of a map for each number of players, in the plan's units.
 ROOMY = {2: 128, 3: 160, 4: 160, 5: 192, 6: 208, 7: 224, 8: 240}
 #: The most that one player's way to the nearest enemy may be longer than another's.
