@@ -15,14 +15,14 @@ def generated(side: int) -> pipeline.Terrain:
 
 def maze(side: int) -> pipeline.Terrain:
     """Corridors of 7 cells along a random spanning tree."""
-    return pipeline.Terrain(_joined_rooms(side, room=8, door=7, loops=0))
+    return pipeline.Terrain(joined_rooms(side, room=8, door=7, loops=0))
 
 
 def floor_plan(side: int) -> pipeline.Terrain:
     """Rooms of 47 cells with doors of 8, and a piece of furniture to a room."""
     random = np.random.default_rng(side)
     furniture = _enlarged(random.random((side // 6 + 1,) * 2) < 1 / 64, 6, side)
-    return pipeline.Terrain(_joined_rooms(side, room=48, door=8, loops=0.3) & ~furniture)
+    return pipeline.Terrain(joined_rooms(side, room=48, door=8, loops=0.3) & ~furniture)
 
 
 def city(side: int) -> pipeline.Terrain:
@@ -41,7 +41,7 @@ def noise(side: int) -> pipeline.Terrain:
 KINDS: tuple[Callable[[int], pipeline.Terrain], ...] = (generated, city, floor_plan, maze, noise)
 
 
-def _joined_rooms(side: int, room: int, door: int, loops: float) -> np.ndarray:
+def joined_rooms(side: int, room: int, door: int, loops: float) -> np.ndarray:
     """Return square rooms with doors along a random spanning tree, and in `loops` of the rest."""
     random, count = np.random.default_rng(side), side // room
     line = sparse.eye_array(count, k=1)

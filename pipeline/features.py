@@ -157,8 +157,9 @@ class Sites(NamedTuple):
 class Gates(NamedTuple):
     """The graph that HPA* searches, in cells.
 
-    A patch is a connected piece of one region's passable ground. A gate is a cell from which a
-    unit steps from one patch into another. Patches with gates have the lowest numbers, from 1.
+    A patch is a connected piece of one region's passable ground, or of a square of it in a maze.
+    A gate is a cell from which a unit steps from one patch into another. Patches with gates have
+    the lowest numbers, from 1.
     """
 
     #: Each passable cell's patch; 0 on blocked cells.
@@ -170,7 +171,7 @@ class Gates(NamedTuple):
     slots: NDArray[np.int32]
     #: By patch, block and slot: how much longer than straight the way is, in half blocks.
     detours: NDArray[np.uint8]
-    #: For each gate: its chokepoint's id, its two patches, its row and its column.
+    #: For each gate: its chokepoint's id or 0, its two patches, its row and its column.
     gates: NDArray[np.int32]
     #: The way from each gate to each other; empty if there are too many.
     cache: NDArray[np.int32]

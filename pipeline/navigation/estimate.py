@@ -59,7 +59,8 @@ def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool) -> Ways:
     gates, slots = graph[3], graph[1]
     ways, heap = np.full(len(gates), NO_WAY << 32), np.empty((4 * len(gates) + 2, 2), np.int64)
     legs, best, waiting = np.empty(len(gates), np.int32), NO_WAY, np.int64(0)
-    gate, row, column, patches, so_far = np.int64(-1), goal[1], goal[2], (goal[0], 0), 0
+    gate, row, column, so_far = np.int64(-1), goal[1], goal[2], 0
+    patches = np.int64(goal[0]), np.int64(0)
     while True:
         if waiting + 2 * len(gates) >= len(heap):
             heap = np.concatenate((heap, heap))
@@ -209,7 +210,7 @@ def route(graph: Graph, start: Places, goal: Places) -> tuple[bool, NDArray[np.i
     passed, size = np.empty(len(gates), np.int32), 0
     if start[0] == goal[0]:
         return True, passed[:0]
-    ways = _search(graph, start, goal, np.bool_(True))
+    ways = _search(graph, start, goal, True)
     best = _entry(graph, ways, start, np.empty(len(gates), np.int32))
     if best >> 32 >= NO_WAY:
         return False, passed[:0]

@@ -6,15 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.features import Gates
-from pipeline.geometry.components import Runs, find_runs, label_graph, paint
+from pipeline.geometry.components import Runs, label_graph, paint
 from pipeline.jit import kernel
-from pipeline.navigation.estimate import fill_cache, octile
-from pipeline.navigation.flood import spread
-from pipeline.navigation.moves import legal_moves
-from pipeline.record import STEP
+from pipeline.navigation.estimate import fill_cache
+from pipeline.navigation.patches import find_patches, lay_blocks, measure_detours
 
-#: A patch's detours are measured on about this many blocks.
-BLOCKS = 1024
 #: The most gates across one chokepoint.
 MOST_ACROSS = 5
 #: The cache grows with the square of the gates. With more, each question searches the graph.
@@ -28,13 +24,16 @@ def build_gates(
 
     Each chokepoint has its line's `ends`, in cells, and its two `regions`.
     """
-    runs = find_runs(labels, diagonal=False)
+    runs = find_patches(labels)
     cells, sides = _crossings(runs, labels.shape[1])
     chokepoint, along = _assign(cells, labels, ends, regions)
+    in_maze = np.equal(*labels.take(cells).T)
+    along[in_maze] = np.add(*np.divmod(cells[in_maze, 0], labels.shape[1]))
     # Where two chokepoints share an end, cells of regions that have none between them can touch.
     # That way is left out, unless objects leave no other.
-    joined = label_graph(len(runs.holes), sides, chokepoint > 0)[sides]
-    used = np.flatnonzero((chokepoint > 0) | (joined[:, 0] != joined[:, 1]))
+    is_way = (chokepoint > 0) | in_maze
+    joined = label_graph(len(runs.holes), sides, is_way)[sides]
+    used = np.flatnonzero(is_way | (joined[:, 0] != joined[:, 1]))
     keys = (along[used], sides[used, 1], sides[used, 0], chokepoint[used])
     order = used[np.lexsort(keys)]
     spacing = max(np.sqrt(labels.size) / 20, 4)
@@ -52,9 +51,8 @@ def build_gates(
     gates = np.column_stack([chokepoint[chosen], number[sides], row[:, 0], column[:, 0]])
     own_side = np.column_stack([row.ravel(), column.ravel()])[Gates.slot_order(gates)]
     runs = runs._replace(label=number[runs.label].astype(np.int32))
-    windows = _windows(runs, count)
-    built = Gates.assemble(grid, gates, windows)
-    _measure_detours(built.patches, built.detours, runs, runs.label.argsort(), own_side)
+    built = Gates.assemble(grid, gates, lay_blocks(runs, count))
+    measure_detours(built.patches, built.slots, built.detours, runs, runs.label.argsort(), own_side)
     if len(gates) <= MOST_CACHED:
         built = built._replace(cache=np.empty((len(gates), len(gates)), np.int32))
         fill_cache(built[1:5], built.cache)
@@ -138,47 +136,3 @@ def _space_out(
             chosen[first + int((end - 1 - first) * (gate / gaps if gaps else 0.5) + 0.5)] = True
         first = end
     return chosen
-
-
-def _windows(runs: Runs, count: int) -> NDArray[np.int64]:
-    """Return the top, left, side, rows and columns of the blocks over patches 1 to count."""
-    boxes = runs.boxes()[:, :count]
-    low, size = boxes[:2], boxes[2:] - boxes[:2]
-    block = np.ceil(np.sqrt(size.prod(axis=0) / BLOCKS)).astype(np.int64)
-    return np.column_stack([*low, block, *-(-size // block)])
-
-
-@kernel
-def _measure_detours(
-    patches: NDArray[np.int64],
-    detours: NDArray[np.uint8],
-    runs: Runs,
-    by_patch: NDArray[np.intp],
-    own_side: NDArray[np.intp],
-) -> None:
-    """Flood each patch's blocks from each of its gates. A block with any of the patch is free."""
-    seed, start, order = np.zeros(1, np.int64), np.zeros(1), np.zeros(1, np.int64)
-    at = 0
-    for patch in range(1, len(patches) - 1):
-        first, offset, top, left, block, rows, columns = patches[patch]
-        free = np.zeros((rows, columns), np.bool_)
-        while at < len(by_patch) and runs.label[by_patch[at]] == patch:
-            run = by_patch[at]
-            row = (runs.row[run] - top) // block
-            for column in range(
-                (runs.start[run] - left) // block, (runs.end[run] - 1 - left) // block + 1
-            ):
-                free[row, column] = True
-            at += 1
-        moves, count = legal_moves(free), patches[patch + 1, 0] - first
-        for slot in range(count):
-            gate_row = (own_side[first + slot, 0] - top) // block
-            gate_column = (own_side[first + slot, 1] - left) // block
-            seed[0] = gate_row * columns + gate_column
-            distance = spread(moves, seed, start, order, np.inf)[0]
-            for row in range(rows):
-                for column in range(columns):
-                    if free[row, column]:
-                        straight = octile(row - gate_row, column - gate_column) / STEP
-                        detour = min(2 * (distance[row, column] - straight) + 0.5, 255.0)
-                        detours[offset + (row * columns + column) * count + slot] = int(detour)

@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 import pipeline
+from benchmarks.grounds import joined_rooms
 from pipeline.navigation import gates
 from tests.grids import EXAMPLE, random_terrain
 
@@ -94,6 +95,17 @@ def test_the_estimate_is_close_and_infinite_just_when_there_is_no_way(m):
     far = np.isfinite(exact) & (exact > 0)
     assert np.abs(estimate[far] / exact[far] - 1).mean() < 0.05
     assert estimate[:9].tolist() == list(map(m.estimate_distance, a[:9], b[:9]))
+
+
+@pytest.mark.parametrize(("room", "side"), [(2, 100), (3, 100), (4, 200)])
+def test_the_estimate_sees_the_thin_walls_of_a_maze(analyze, db, room, side):
+    m = analyze(joined_rooms(side, room, door=room - 1, loops=0))
+    a, b = points(m, 100, 1), points(m, 100, 2)
+    exact, estimate = m.distance(a, b), m.estimate_distance(a, b)
+    assert np.abs(estimate / exact - 1).mean() < 0.04
+    pairs = np.hstack([a, b])[:10]
+    assert np.allclose(in_sql(db, m, "ground_distance", pairs), estimate[:10])
+    assert in_sql(db, m, "route", pairs) == [[c.id for c in m.route(p[:2], p[2:])] for p in pairs]
 
 
 def test_a_route_leads_from_region_to_region(analyze):
