@@ -15,8 +15,8 @@ from pipeline.jit import kernel
 
 #: The side of a square, in cells. No segment is longer than half of it.
 SQUARE = 16
-#: Answers for arrays of points are looked up in about this many blocks at most.
-MOST_BLOCKS = 512**2
+#: Answers for arrays of points are looked up in about this many blocks: at first, and at most.
+FEW_BLOCKS, MOST_BLOCKS = 32**2, 512**2
 
 
 class Segments(NamedTuple):
@@ -44,8 +44,7 @@ def _sort_segments(polygons: Sequence[shapely.Polygon], frame: Frame) -> Segment
 class ObstacleFinder:
     def __init__(self, polygons: Sequence[shapely.Polygon], frame: Frame) -> None:
         self._frame, self._segments = frame, _sort_segments(polygons, frame)
-        # The table of blocks is built once searches have cost about as much as it will.
-        self._asked, self._due = 0, min(frame.rows * frame.columns, MOST_BLOCKS) // 8
+        self._asked = 0
 
     def one(self, point: PointLike) -> int:
         """Return the nearest obstacle's id, or 0 if the map has none."""
@@ -54,14 +53,22 @@ class ObstacleFinder:
     def each(self, points: ArrayLike) -> NDArray[np.intp]:
         x, y = self._frame.places(points)
         self._asked += len(x)
-        owners = self._owners if self._asked >= self._due else (np.full((1, 1), -1, np.int32), 31)
+        # The fine table is built once searches have cost about as much as it will.
+        owners = self._fine if 8 * self._asked >= MOST_BLOCKS else self._coarse
         return _nearest_each(*self._segments, *owners, x, y)
 
     @cached_property
-    def _owners(self) -> tuple[NDArray[np.int32], int]:
+    def _coarse(self) -> tuple[NDArray[np.int32], int]:
+        return self._owners(FEW_BLOCKS)
+
+    @cached_property
+    def _fine(self) -> tuple[NDArray[np.int32], int]:
+        return self._owners(MOST_BLOCKS)
+
+    def _owners(self, most: int) -> tuple[NDArray[np.int32], int]:
         """For blocks of `1 << shift` cells a side, the obstacle nearest all of each, else -1."""
         rows, columns = self._frame.rows, self._frame.columns
-        shift = math.ceil(math.log2(max(rows * columns / MOST_BLOCKS, 1)) / 2)
+        shift = math.ceil(math.log2(max(rows * columns / most, 1)) / 2)
         blocks = np.full((-(-rows >> shift), -(-columns >> shift)), -1, np.int32)
         _settle_blocks(*self._segments, blocks, shift)
         return blocks, shift
@@ -104,13 +111,16 @@ def _settle_blocks(
     rows: NDArray[np.float64], starts: NDArray[np.intp], blocks: NDArray[np.int32], shift: int
 ) -> None:
     """Settle large squares first. An obstacle that leads by the diagonal at the middle owns one."""
+    right, bottom = (starts.shape[1] - 1) * SQUARE - 1.0, (starts.shape[0] - 1) * SQUARE - 1.0
     for level in range(4, -1, -1):
         side = 1 << level
         for row in range(0, blocks.shape[0] - side + 1, side):
             for column in range(0, blocks.shape[1] - side + 1, side):
                 if blocks[row, column] < 0:
                     x, y = (column + side / 2) * 2**shift, (row + side / 2) * 2**shift
-                    owner = _nearest(rows, starts, x, y, 1.415 * (side << shift))
+                    owner = _nearest(
+                        rows, starts, min(x, right), min(y, bottom), 1.415 * (side << shift)
+                    )
                     for down in range(row, row + side):
                         for across in range(column, column + side):
                             blocks[down, across] = owner

@@ -6,6 +6,8 @@ import shapely
 
 import pipeline
 from benchmarks.grounds import joined_rooms
+from pipeline.frame import Frame
+from pipeline.geometry.nearest import ObstacleFinder
 from pipeline.navigation import gates
 from tests.grids import EXAMPLE, random_terrain
 
@@ -60,6 +62,11 @@ def test_an_array_of_points_has_the_nearest_obstacles_of_each(m, monkeypatch, mo
     expected = [m.nearest_obstacle(p).id for p in places]
     assert fresh.nearest_obstacle(places[:5]).tolist() == expected[:5]
     assert fresh.nearest_obstacle(np.tile(places, (8, 1))).tolist() == expected * 8
+
+
+def test_a_block_that_overhangs_the_map_finds_an_obstacle_at_the_far_corner():
+    finder = ObstacleFinder([shapely.box(0, 0, 9, 9)], Frame(4100, 4100))
+    assert finder.each([(4099, 4099), (20, 20)]).tolist() == [1, 1]
 
 
 def test_estimates_and_routes_are_the_same_in_sql(db, m):
