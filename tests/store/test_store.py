@@ -53,6 +53,15 @@ def test_the_same_input_again_does_nothing_and_other_input_needs_replace(db):
     assert len(db.map("twice").regions) == 1
 
 
+def test_rows_that_are_sent_in_batches_are_all_stored(db, monkeypatch):
+    monkeypatch.setattr("pipeline.store.writer.MOST_ROWS", 3)
+    m = db.analyze(pipeline.read(EXAMPLE), "in batches")
+    loaded = db.map(m.name)
+    db.delete(m.name)
+    assert all(getattr(loaded, part) == getattr(m, part) for part in PARTS)
+    assert all(map(np.array_equal, loaded.gates, m.gates))
+
+
 @pytest.mark.parametrize("stage", ["input", "simplify", "areas and floods", "caches and roles"])
 def test_a_failure_at_any_stage_leaves_the_old_map(db, analyze, stage):
     def fail(ended):
