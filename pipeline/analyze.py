@@ -26,6 +26,7 @@ def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], No
     """
     scene = Scene(terrain)
     with ThreadPoolExecutor(1) as beside:
+        # A head start on `scene.grids`, which would raise any error again.
         beside.submit(lambda: (scene.islands, scene.clearance))
         store.put_map(name)
         done("input")

@@ -176,6 +176,11 @@ class Gates(NamedTuple):
     #: The way from each gate to each other; empty if there are too many.
     cache: NDArray[np.int32]
 
+    @property
+    def graph(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """What a search needs, as the plain tuple that a kernel takes soonest."""
+        return self.patches, self.slots, self.detours, self.gates
+
     @classmethod
     def assemble(cls, grid: NDArray[Any], gates: NDArray[Any], blocks: NDArray[Any]) -> "Gates":
         """Lay out the tables for these gates and their patches' blocks, with no detour or cache."""

@@ -1,7 +1,7 @@
 """The things that stand on a map's ground: resources, rocks, buildings, starts and markers."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sized
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any, NamedTuple
@@ -136,7 +136,9 @@ def _fields(given: Any) -> list[Any]:
     if not isinstance(given, dict | Mapping):
         raise TerrainError(f"expected kind, x, y, width and height, not {given!r:.60}")
     check_spelling(given, MapObject._fields)
-    is_box = str(given.get("kind")) in BLOCKING and not given.get("cells")
+    cells = given.get("cells")
+    has_cells = len(cells) > 0 if isinstance(cells, Sized) else cells is not None
+    is_box = str(given.get("kind")) in BLOCKING and not has_cells
     unsized = {} if is_box else {"width": 0, "height": 0}
     return [given.get(key, unsized.get(key)) for key in MapObject._fields]
 

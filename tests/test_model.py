@@ -17,7 +17,10 @@ def test_smaller_grids_are_enlarged_and_the_input_is_copied():
 
 
 def test_an_object_covers_the_centres_in_its_box_or_the_cells_it_lists():
-    objects = [box("mineral", 16, 8, 16, 8), box("building", 0, 0, 96, 64, cells=[[9, 5]])]
+    objects = [
+        box("mineral", 16, 8, 16, 8),
+        box("building", 0, 0, 96, 64, cells=np.array([[9, 5]])),
+    ]
     objects += [
         box("start", 0, 0, 32, 32),
         {"kind": "geyser", "x": 3, "y": 60, "width": 1, "height": 1},

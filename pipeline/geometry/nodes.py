@@ -19,6 +19,7 @@ from pipeline.model import Terrain
 #: A point this far from every site is on the same side of a wall before and after simplifying.
 SAFE_CLEARANCE = 0.5**0.5 - TIE
 #: No other wall comes within half a cell of a corner, so this near it its own is the nearest.
+#: sql/schema/20_split.sql looks a quarter of a cell from a probe.
 PROBE_DISTANCE = 0.2
 
 

@@ -27,6 +27,7 @@ def build_gates(
     runs = find_patches(labels)
     cells, sides = _crossings(runs, labels.shape[1])
     chokepoint, along = _assign(cells, labels, ends, regions)
+    # One region on both sides is a side of a maze's square, along which a row or a column rises.
     in_maze = np.equal(*labels.take(cells).T)
     along[in_maze] = np.add(*np.divmod(cells[in_maze, 0], labels.shape[1]))
     # Where two chokepoints share an end, cells of regions that have none between them can touch.
@@ -55,7 +56,7 @@ def build_gates(
     measure_detours(built.patches, built.slots, built.detours, runs, runs.label.argsort(), own_side)
     if len(gates) <= MOST_CACHED:
         built = built._replace(cache=np.empty((len(gates), len(gates)), np.int32))
-        fill_cache(built[1:5], built.cache)
+        fill_cache(built.graph, built.cache)
     return built
 
 

@@ -15,31 +15,49 @@ from pipeline.record import STEP
 
 #: A patch's detours are measured on about this many blocks.
 BLOCKS = 1024
-#: What parts ground is walls, and not specks, if it crosses more rows than this for each hole.
-WALLS = 8
+#: A patch is a maze if the walls that its blocks would hide are less than so many cells apart, on
+#: average, and more than so many cells long for each hole: specks lengthen no way by much.
+WALLS_APART, WALL_LENGTH = 32, 16
+#: Walls that lie along rows are looked for in every so many columns.
+STRIDE = 5
 
 
 def find_patches(labels: NDArray[Any]) -> Runs:
-    """Return the regions' connected pieces. A maze is cut into squares, for finer blocks.
-
-    In a maze, at least half the rows cross a wall that its blocks would hide, and few such walls
-    are specks that a way goes round for nothing.
-    """
+    """Return the regions' connected pieces. A maze is cut into squares, for finer blocks."""
     runs = find_runs(labels, diagonal=False)
-    _, _, block, rows, _ = lay_blocks(runs, len(runs.areas)).T
-    label, gap = runs.label[1:], runs.start[1:] - runs.end[:-1]
-    is_inside = (label == runs.label[:-1]) & (runs.row[1:] == runs.row[:-1])
-    is_thin = is_inside & (2 * gap <= block[label - 1])
-    thin = np.bincount(label[is_thin], minlength=len(runs.areas))
-    is_maze = (2 * thin > np.append(0, rows * block)) & (thin > WALLS * (runs.holes + 1))
+    blocks = np.append(0, lay_blocks(runs, len(runs.areas))[:, 2])
+    length, area = _hidden_walls(runs, blocks, labels.shape[1])
+    is_maze = (length * WALLS_APART > runs.areas) & (length > WALL_LENGTH * (runs.holes + 1))
     if not is_maze.any():
         return runs
     in_maze = np.zeros(labels.shape, np.bool_)
     runs.fill(in_maze, is_maze, True)
-    square = math.isqrt(BLOCKS) * int(np.median(gap[is_thin & is_maze[label]]))
+    # A chessboard whose squares get blocks as wide as the walls.
+    square = math.isqrt(BLOCKS) * (area[is_maze].sum() // length[is_maze].sum())
     row, column = (np.arange(side) // square % 2 == 1 for side in labels.shape)
     is_black = in_maze & (row[:, None] ^ column)
     return find_runs(2 * labels.astype(np.uint32) + is_black, diagonal=False)
+
+
+@kernel
+def _hidden_walls(
+    runs: Runs, blocks: NDArray[np.int64], columns: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the length and the area of the walls, in each patch, of half a block or less."""
+    length, area = np.zeros(len(blocks), np.int64), np.zeros(len(blocks), np.int64)
+    last_patch, last_row = np.zeros(columns, np.int32), np.zeros(columns, np.int32)
+    for run in range(len(runs.row)):
+        patch, row = runs.label[run], runs.row[run]
+        if run and runs.label[run - 1] == patch and runs.row[run - 1] == row:
+            gap = runs.start[run] - runs.end[run - 1]
+            if 2 * gap <= blocks[patch]:
+                length[patch], area[patch] = length[patch] + 1, area[patch] + gap
+        for column in range(-(-runs.start[run] // STRIDE), -(-runs.end[run] // STRIDE)):
+            gap = row - last_row[column] - 1
+            if gap and last_patch[column] == patch and 2 * gap <= blocks[patch]:
+                length[patch], area[patch] = length[patch] + STRIDE, area[patch] + STRIDE * gap
+            last_patch[column], last_row[column] = patch, row
+    return length, area
 
 
 def lay_blocks(runs: Runs, count: int) -> NDArray[np.int64]:

@@ -18,7 +18,7 @@ class Router:
     def __init__(self, terrain: Terrain, passable: NDArray[np.bool_], gates: Gates) -> None:
         profile = terrain.profile
         self._frame, self._gates, self._grid = terrain.frame, gates, gates.grid
-        self._graph, self._tables = gates[1:5], gates[1:]
+        self._graph, self._tables = gates.graph, gates[1:]
         self._ground = Ground(passable, terrain.height, profile.level_step, snap_range(profile))
 
     def estimate(self, a: Any, b: Any) -> Any:

@@ -10,6 +10,7 @@ from pipeline.jit import inline, kernel
 from pipeline.navigation.moves import DIAGONAL, FIRST, STEP_LENGTH, legal_moves, offset
 
 #: A cell that costs nothing is searched as if it cost this, so that the shortest free way wins.
+#: Costs that are all under 1 are first scaled up to it.
 LEAST_COST = 1e-6
 #: A cost from here up closes its cell; sums of lesser ones cannot overflow.
 CLOSED = 1e200
@@ -47,8 +48,10 @@ def cheapest_way(
     if least < 1:  # Blocked cells are often left at 0, which would blunt the search's aim.
         least = float(np.where(free, cost, np.inf).min())
     if least < LEAST_COST:
-        least = LEAST_COST * min(float(cost.max(where=free, initial=0)) or 1, 1) or LEAST_COST
-        cost = np.maximum(cost, least)
+        cost, least = np.where(free, cost, 0), LEAST_COST
+        if 0 < (most := cost.max()) < 1:
+            cost /= most
+        np.maximum(cost, least, out=cost)
     return _search(legal_moves(free), cost.ravel(), least, start, goal)
 
 

@@ -115,6 +115,17 @@ def test_the_estimate_sees_the_thin_walls_of_a_maze(analyze, db, room, side):
     assert in_sql(db, m, "route", pairs) == [[c.id for c in m.route(p[:2], p[2:])] for p in pairs]
 
 
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_walls_along_one_axis_make_a_maze_but_a_lone_one_does_not(analyze, is_turned):
+    winding, hall = np.ones((2, 160, 160), bool)
+    winding[1::2], winding[1::4, -1], winding[3::4, 0] = False, True, True
+    hall[3, :100] = False
+    maze, lone = (analyze(ground.T if is_turned else ground) for ground in (winding, hall))
+    a, b = points(maze, 100, 1), points(maze, 100, 2)
+    assert np.median(maze.estimate_distance(a, b) / maze.distance(a, b)) == pytest.approx(1, 0.03)
+    assert lone.estimate_distance((95, 111), (96, 111)) == 1
+
+
 def test_a_route_leads_from_region_to_region(analyze):
     m = analyze(pipeline.read(EXAMPLE))
     for one in m.regions:

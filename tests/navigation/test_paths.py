@@ -96,6 +96,13 @@ def test_weighted_paths_agree_with_dijkstra(kind):
                 assert navigator.path(a, b, cost=cost, smooth=True).cost <= path.cost * (1 + 1e-9)
 
 
+@pytest.mark.parametrize("scale", [1e-9, 1e-310, 1e150])
+def test_the_scale_of_the_costs_does_not_change_the_way(scale):
+    navigator, cost = navigate(np.ones((40, 50))), 1 + np.random.default_rng(0).random((40, 50))
+    plain, scaled = (navigator.path((1, 1), (48, 30), cost=cost * s) for s in (1, scale))
+    assert np.array_equal(plain.points, scaled.points)
+
+
 def test_of_free_ways_the_shortest_wins():
     navigator = navigate(np.ones((20, 30)))
     path = navigator.path((1, 1), (28, 12), cost=np.zeros((20, 30)))
