@@ -1,9 +1,10 @@
 """The search for a chain of buildings from one bank of a passage to the other, in tiles.
 
-A state is how many pieces of each kind are used. States only grow, so they are settled in order,
-and each keeps the cheapest chain that ends on each site.
+A state is how many pieces of each kind are used. They are settled by their number of pieces, only
+as far as chains are asked for, and each keeps the cheapest chain that ends on each site.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -61,19 +62,42 @@ def touching(
     return touches
 
 
+def search(problem: Problem, has_door: bool) -> Iterator[list[list[int]]]:
+    """Yield the rows of `sites` in each chain that spans the passage.
+
+    The fewest links come first, and of those the cheapest. A door is the last kind of piece.
+    """
+    choices, values = problem.kinds[:, 2] + 1, problem.kinds[:, 3]
+    links = (np.arange(choices.prod())[:, None] // values % choices).sum(axis=1)
+    # By `[state, site]`: the cheapest chain's cost, and the site before the last in it.
+    best = np.full((len(links), len(problem.sites)), np.inf)
+    before = np.full(best.shape, -1, np.int32)
+    firsts = np.flatnonzero(problem.touches & LEFT)
+    best[values[problem.sites[firsts, KIND]], firsts] = problem.cost[firsts]
+    lasts = np.flatnonzero(problem.touches & RIGHT)
+    for length in range(1, links.max(initial=0) + 1):
+        states = np.flatnonzero(links == length)
+        whole = states[states >= values[-1]] if has_door else states
+        costs = best[np.ix_(whole, lasts)].ravel()
+        for index in costs.argsort(kind="stable")[: np.isfinite(costs).sum()]:
+            chain, state, site = [], whole[index // len(lasts)], lasts[index % len(lasts)]
+            while site >= 0:
+                chain.append(problem.sites[site].tolist())
+                site, state = before[state, site], state - values[chain[-1][KIND]]
+            yield chain[::-1]
+        _lengthen(problem, states, best, before)
+
+
 @kernel
-def search(problem: Problem, states: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-    """Return, by `[state, site]`, the cheapest chain's cost and the site before the last in it."""
+def _lengthen(
+    problem: Problem, states: NDArray[np.intp], best: NDArray[np.float64], before: NDArray[np.int32]
+) -> None:
+    """Add each link that fits to each chain in these states."""
     sites, kinds, count = problem.sites, problem.kinds, len(problem.sites)
-    best, before = np.full((states, count), np.inf), np.empty((states, count), np.int32)
     chain, near = np.empty(64, np.int64), np.empty(count, np.int64)
     reach = len(problem.closes) - 2
-    for site in range(count):
-        if problem.touches[site] & LEFT:
-            first = kinds[sites[site, KIND], 3]
-            best[first, site], before[first, site] = problem.cost[site], -1
     ashore = np.flatnonzero(problem.touches >> 2)
-    for state in range(states):
+    for state in states:
         for last in range(count):
             if best[state, last] == np.inf or problem.touches[last] & RIGHT:
                 continue
@@ -102,7 +126,6 @@ def search(problem: Problem, states: int) -> tuple[NDArray[np.float64], NDArray[
                     cost = best[state, last] + problem.cost[site]
                     if cost < best[after, site] and _extends(problem, chain, length, site):
                         best[after, site], before[after, site] = cost, last
-    return best, before
 
 
 @inline

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from pipeline.strategy.footprints import (
     tiles_under,
     window,
 )
-from pipeline.strategy.passage import RIGHT, Passage
+from pipeline.strategy.passage import Passage
 
 #: A wall is looked for within this many build tiles of the chokepoint, the nearer first.
 DEPTHS = (7, 16)
@@ -32,8 +33,6 @@ DEPTHS = (7, 16)
 MAX_BUILDINGS, MAX_STATES, MAX_RADIUS = 32, 1024, 8
 #: How many chains are put to the proof, for each depth and side.
 TRIES = 24
-#: One building fewer is worth more than any distance from the chokepoint.
-BUILDING = 1e4
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,12 +92,12 @@ def wall(
             for width in (2 * cells, max(2 * cells - 2, 0))[: 1 + (cells > 0.5)]:
                 problem = _pose(passage, pieces, window(free, *passage.box), side, width)
                 sites = int((problem.sites[:, KIND] < len(pieces) - bool(door)).sum())
-                chains = list(_chains(problem, bool(door)))
-                tried += len(chains)
-                for chain in chains:
+                before = tried
+                for chain in islice(search(problem, bool(door)), TRIES):
+                    tried += 1
                     if found := _proved(m, passage, pieces, chain):
                         return found
-                if not chains:
+                if tried == before:
                     break
     return Wall(reason=_reason(m, gate, pieces, sites, tried))
 
@@ -158,28 +157,13 @@ def _pose(
         index[kind, row, column] = np.arange(len(row)) + sum(map(len, sites))
         sites.append(np.stack(np.broadcast_arrays(row, column, rows, columns, kind), axis=1))
         corners = distance[row, column] + distance[row + rows - 1, column + columns - 1]
-        costs.append(BUILDING + corners + rows * columns / 4)
+        costs.append(corners + rows * columns / 4)
     table = np.concatenate(sites)
     touches = touching(table, passage.banks(), narrow_gaps(width), tile)
     values = np.cumprod([1] + [piece.stock + 1 for piece in pieces])
     kinds = np.array([(*p[:3], value) for p, value in zip(pieces, values, strict=False)], np.int64)
     closes = closing_gaps(width, tile)
     return Problem(table, np.concatenate(costs), touches, index, kinds.reshape(-1, 4), closes)
-
-
-def _chains(problem: Problem, has_door: bool) -> Iterator[list[list[int]]]:
-    """Yield the rows of `sites` in each chain that spans the passage, the cheapest first."""
-    values = problem.kinds[:, 3]
-    best, before = search(problem, int(np.prod(problem.kinds[:, 2] + 1)))
-    if has_door:
-        best[: values[-1]] = np.inf
-    states, ends = np.nonzero(np.isfinite(best) & (problem.touches & RIGHT > 0))
-    for index in best[states, ends].argsort(kind="stable")[:TRIES]:
-        chain, state, site = [], states[index], ends[index]
-        while site >= 0:
-            chain.append(problem.sites[site].tolist())
-            site, state = before[state, site], state - values[chain[-1][KIND]]
-        yield chain[::-1]
 
 
 def _proved(m: Map, passage: Passage, pieces: list[_Piece], chain: list[list[int]]) -> Wall | None:
