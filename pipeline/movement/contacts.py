@@ -45,24 +45,28 @@ def find_units(
     side: float,
     near: Contacts,
 ) -> int:
-    """List the units in sight, from the nine bins round this one, and return their number."""
-    unit, count, size = units[index], 0, first.size
+    """List the units in sight, and return their number.
+
+    They are in the nine bins round this one, or in the last, which holds what is too wide for any.
+    """
+    unit, count, size = units[index], 0, first.size - 1
     home, across = bin_of(unit["position"], side, size), int(math.sqrt(size))
-    for down in range(-1, 2):
-        for right in range(-1, 2):
-            other = first[(home + down * across + right) % size]
-            while other >= 0:
-                offset = units[other]["position"] - unit["position"]
-                if other != index and dot(offset, offset) < side * side:
-                    distance = norm(offset)
-                    if distance == 0:  # any direction will do, if the two get opposite ones
-                        turn = float(index + other)
-                        offset = complex(math.cos(turn), math.sin(turn)) * (other - index)
-                    near.normals[count] = offset * (1 / norm(offset))
-                    near.gaps[count] = distance - unit["radius"] - units[other]["radius"]
-                    near.units[count] = other
-                    count += 1
-                other = following[other]
+    for place in range(10):
+        down, right = place // 3 - 1, place % 3 - 1
+        other = first[(home + down * across + right) % size if place < 9 else size]
+        while other >= 0:
+            offset = units[other]["position"] - unit["position"]
+            sight = side if place < 9 else side + units[other]["radius"]
+            if other != index and dot(offset, offset) < sight * sight:
+                distance = norm(offset)
+                if distance == 0:  # any direction will do, if the two get opposite ones
+                    turn = float(index + other)
+                    offset = complex(math.cos(turn), math.sin(turn)) * (other - index)
+                near.normals[count] = offset * (1 / norm(offset))
+                near.gaps[count] = distance - unit["radius"] - units[other]["radius"]
+                near.units[count] = other
+                count += 1
+            other = following[other]
     return count
 
 

@@ -16,7 +16,7 @@ from pipeline.movement.group import Group, Traffic
 from pipeline.movement.plane import from_plane, to_plane, under
 from pipeline.movement.routes import distinct_routes, shares
 from pipeline.movement.steering import Flocking
-from pipeline.navigation.clearance import WALLED, squared_widths, walkway
+from pipeline.navigation.clearance import WALLED, squared_widths
 from pipeline.navigation.navigator import Path
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ class Crowd:
         if not len(ids):
             return None
         shape = form(formation, len(ids), radius)
-        room = walkway(navigator.ground.passable, radius)
+        room = navigator.walkway(wide)
         clearance = np.maximum(self._clearance, room * np.float32(radius * (1 + 1e-6)))
         group = Group(self.map, clearance, ids, path, shape, priority)
         self._orders += 1
@@ -174,9 +174,11 @@ class Crowd:
         if len(steered) != len(wishes) or not np.isfinite(wishes).all():
             raise TerrainError(f"{len(steered)} steered units need as many finite velocities")
         live = units["group"] != REMOVED
-        if not live.any():
+        radii, moves = units["radius"][live], units["speed"][live] > 0
+        if not moves.any():
             return
-        widest = units["radius"][live].max()
+        # A far wider unit that stands still must not widen what every other has to look through.
+        widest = radii[radii <= 2 * radii[moves].max()].max()
         strides = math.ceil(units["speed"][live].max() * seconds / (steering.STRIDE * widest))
         if strides > MOST_STRIDES:
             raise TerrainError(f"a step of {seconds:g} s is too long for units this fast")

@@ -69,16 +69,16 @@ def step(
     widest: float,
     seconds: float,
 ) -> None:
-    """Move the units listed in `order`, which is by rank."""
+    """Move the units listed in `order`, which is by rank. None wider than `widest` can move."""
     # The bins hold the positions from before the step, which SIGHT allows for.
     side, size = SIGHT * widest, 4 * order.size + 16
-    first, following = np.empty(size, np.intp), np.empty(units.size, np.intp)
-    for index in range(size):
+    first, following = np.empty(size + 1, np.intp), np.empty(units.size, np.intp)
+    for index in range(size + 1):
         first[index] = -1
     for rank in range(order.size):
         unit = units[order[rank]]
         unit["rank"] = rank
-        home = bin_of(unit["position"], side, size)
+        home = bin_of(unit["position"], side, size) if unit["radius"] <= widest else size
         following[order[rank]], first[home] = first[home], order[rank]
     most = order.size + (2 * int((1 + STRIDE) * widest) + 4) ** 2
     near = Contacts(
@@ -86,6 +86,8 @@ def step(
     )
     for index in order:
         unit = units[index]
+        if unit["radius"] > widest:
+            continue
         count = find_units(units, index, first, following, side, near)
         velocity = _give_way(unit, _flock(units, index, near, count, flocking))
         if unit["is_blocked"]:

@@ -148,6 +148,10 @@ class Navigator:
         inside[self.playable] = True
         return inside
 
+    def walkway(self, radius: float) -> NDArray[np.bool_]:
+        """Return the cells that a unit of this radius may walk on. Do not change them."""
+        return self._ways(radius).free
+
     def ground_cells(self, points: ArrayLike) -> NDArray[np.int64]:
         """Return the cell that each point snaps to, or -1."""
         return self._cells(points, self._point_ways, 0)

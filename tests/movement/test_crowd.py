@@ -116,6 +116,17 @@ def test_idle_units_make_way(analyze):
     assert crowd.positions[group.units].mean(axis=0) == pytest.approx(EAST, abs=2)
 
 
+def test_units_go_round_a_far_wider_one_that_stands_still(plain):
+    crowd = Crowd(plain)
+    [rock] = crowd.add([(55, 31)], 8, 0)
+    units = crowd.spawn(WEST, 20, 0.5, 4)
+    for _ in range(200):
+        crowd.step(0.1, units, [(4, 0)] * 20)
+        assert cdist(crowd.positions[units], [(55, 31)]).min() >= 8.5 - 1e-6
+    assert crowd.positions[rock].tolist() == [55, 31]
+    assert np.median(crowd.positions[units, 0]) > 65
+
+
 def test_a_group_splits_over_two_routes_by_their_width(analyze):
     m = analyze(doors((14, 20), (42, 45)))
     assert len(distinct_routes(m, WEST, EAST, 3)) == 2
