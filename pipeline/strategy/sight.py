@@ -22,6 +22,8 @@ from pipeline.survey.areas import area_grid
 EYE = 0.9
 #: The default range of sight, in build tiles.
 SIGHT = 10
+#: A fan of more steps than this is cast in parts, as it grows with the square of its range.
+MOST_STEPS = 2**17
 
 
 class Rays(NamedTuple):
@@ -54,9 +56,9 @@ def rays_at(angles: NDArray[np.float64], length: int) -> Rays:
 
 
 @lru_cache(16)
-def fan(count: int, length: int) -> Rays:
-    """Return `count` rays all round. With a multiple of 8 they look the same in a mirror."""
-    return rays_at((np.arange(count) + 0.5) * (2 * math.pi / count), length)
+def fan(count: int, length: int, first: int = 0, part: int | None = None) -> Rays:
+    """Return `count` rays all round, or a part of them. A multiple of 8 is the same in a mirror."""
+    return rays_at((np.arange(count)[first:][:part] + 0.5) * (2 * math.pi / count), length)
 
 
 def line_of_sight(m: Any, eye: PointLike, target: PointLike) -> bool:
@@ -80,7 +82,9 @@ def viewshed(
     surface = surface_of(scene)
     seen = np.zeros(surface.shape, np.bool_)
     length = math.ceil(min(radii.max(initial=1), math.hypot(*surface.shape)))
-    mark_seen(seen, surface, cells, radii, fan(8 * max(length, 1), length), eye, target)
+    count = 8 * max(length, 1)
+    for first in range(0, count, part := max(MOST_STEPS // count * 8, 1)):
+        mark_seen(seen, surface, cells, radii, fan(count, length, first, part), eye, target)
     return seen
 
 
