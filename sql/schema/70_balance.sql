@@ -28,26 +28,34 @@ BEGIN
         ) r ON true
         LEFT JOIN terrain.bases b ON b.map = map_name AND b.id = r.base
     ),
+    starts AS MATERIALIZED (
+        SELECT s.id, s.geom, s.distances || '' AS distances, m.transform
+        FROM terrain_data.maps m
+        JOIN terrain_data.roles r ON r.map_id = m.id AND r.role = 'main'
+        JOIN terrain_data.bases s ON (s.map_id, s.id) = (m.id, r.start)
+        WHERE m.name = map_name
+    ),
+    -- The way to each base from this start, and from the nearest other.
+    reach AS MATERIALIZED (
+        SELECT n AS id, terrain_data.map_units(mine, t) AS mine,
+            terrain_data.map_units(theirs, t) AS theirs
+        FROM (
+            SELECT n, min(terrain_data.entry(s.distances, n - 1)) FILTER (WHERE s.id = own),
+                min(terrain_data.entry(s.distances, n - 1)) FILTER (WHERE s.id <> own)
+            FROM starts s, generate_series(1, length(s.distances) / 4) n GROUP BY n
+        ) steps (n, mine, theirs), (SELECT transform FROM starts LIMIT 1) _ (t)
+    ),
     -- A base counts wholly for a start from 1.2 times as near as any other, and half if as near.
     claims AS (
         SELECT b.resources, b.minerals, b.gas, CASE
             WHEN b.id = own THEN 1
-            WHEN mine.distance = 'Infinity' OR b.is_start THEN 0
-            WHEN coalesce(theirs.distance, 'Infinity') = 'Infinity' THEN 1
-            ELSE greatest(0, least(1, 0.5 + 5.5 * (theirs.distance - mine.distance)
-                / nullif(theirs.distance + mine.distance, 0)))
+            WHEN mine = 'Infinity' OR b.is_start THEN 0
+            WHEN theirs = 'Infinity' THEN 1
+            ELSE greatest(0, least(1, 0.5 + 5.5 * (theirs - mine) / nullif(theirs + mine, 0)))
         END AS share
-        FROM terrain.bases b
-        LEFT JOIN LATERAL (
-            SELECT d.ground FROM terrain.base_distances d
-            WHERE (d.map, d.base_a, d.base_b) = (map_name, own, b.id)
-        ) mine (distance) ON true
-        LEFT JOIN LATERAL (
-            SELECT min(d.ground) FROM terrain.roles r JOIN terrain.base_distances d
-                ON (d.map, d.base_a, d.base_b) = (map_name, r.start, b.id)
-            WHERE r.map = map_name AND r.role = 'main' AND r.start <> own
-        ) theirs (distance) ON true
-        WHERE b.map = map_name
+        FROM reach, LATERAL (
+            SELECT * FROM terrain.bases b WHERE b.map = map_name AND b.id = reach.id OFFSET 0
+        ) b
     )
     SELECT 10 * h.n + m.n, h.role || ' ' || m.name, m.value::float8, m.tolerance::float8, m.geom
     FROM held h,
@@ -79,8 +87,9 @@ BEGIN
     SELECT 40 + m.n, m.name, m.value::float8, m.tolerance::float8, h.geom
     FROM held h,
         (
-            SELECT min(d.ground) AS ground, min(d.air) AS air, avg(d.ground) AS mean
-            FROM terrain.enemy_distances d WHERE d.map = map_name AND d.start = own
+            SELECT min(reach.mine) AS ground, min(ST_Distance(s.geom, home.geom)) AS air,
+                avg(reach.mine) AS mean
+            FROM starts s JOIN reach USING (id), starts home WHERE home.id = own AND s.id <> own
         ) enemies,
         (
             SELECT sum(share * cardinality(resources)) AS count,
