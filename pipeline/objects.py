@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sized
 from difflib import get_close_matches
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -111,8 +112,13 @@ def check_number(key: str, value: Any, low: float = -1e15, high: float = 1e15) -
 def check_spelling(given: Mapping[str, Any], known: Collection[str]) -> None:
     """Refuse a key that is nearly a known one that is missing. Other programs may add their own."""
     for key in given.keys() - known:
-        for meant in set(get_close_matches(str(key).lower(), known, cutoff=0.85)) - given.keys():
+        for meant in _alike(str(key).lower(), tuple(known)) - given.keys():
             raise TerrainError(f"unknown key {key!r}; did you mean {meant}?")
+
+
+@lru_cache(256)
+def _alike(key: str, known: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(get_close_matches(key, known, cutoff=0.85))
 
 
 def _check(given: ObjectLike, frame: Frame) -> MapObject:

@@ -12,7 +12,7 @@ from pipeline.errors import TerrainError
 from pipeline.influence.checks import number
 
 KINDS = {"buildings": "building", "units": "unit", "research": "research"}
-MOST_COPIES = 10**6
+MOST_COPIES, DEPTH_BONUS = 10**6, 0.5
 #: One name, several (once for each copy), or a count for each name.
 Names = str | Iterable[str] | Mapping[str, int]
 
@@ -76,7 +76,8 @@ class DependencyGraph:
         owned, wanted = self._count(have), self._count(goals)
         for name in reversed(self.items):
             if wanted[name] > owned[name]:
-                wanted |= Counter(set(self.items[name].needs))
+                for need in self.items[name].needs:
+                    wanted[need] = max(wanted[need], 1)
         return [name for name in self.items for _ in range(wanted[name] - owned[name])]
 
     def cost(self, names: Names) -> dict[str, float]:
@@ -99,20 +100,24 @@ class DependencyGraph:
                 hanging.add(item.name)
         return [other for other in self.items if other in hanging and other != name]
 
-    def value(self, name: str, have: Names = (), *, depth_bonus: float = 0.5) -> float:
+    def value(self, name: str, have: Names = (), *, depth_bonus: float = DEPTH_BONUS) -> float:
         """Return what destroying one is worth, if its owner is known to have `have`.
 
         That is its own worth, raised by `depth_bonus` for each level of depth, plus the worth of
         what can no longer be made without it. Copies share that second part.
         """
-        owned = self._count(have)
+        return self._value(name, self._count(have), depth_bonus)
+
+    def _value(self, name: str, owned: Counter[str], depth_bonus: float) -> float:
         own = self[name].worth * (1 + number("depth_bonus", depth_bonus, 0) * self.depth(name))
         return own + self._cut_off(name, self.items, owned) / max(owned[name], 1)
 
     def targets(self, have: Names) -> dict[str, float]:
         """Return the `value` of each of an enemy's buildings, the best target first."""
         owned = self._count(have)
-        return _ranked({name: self.value(name, owned) for name in self._buildings(owned)})
+        return _ranked(
+            {name: self._value(name, owned, DEPTH_BONUS) for name in self._buildings(owned)}
+        )
 
     def guard(self, have: Names, goals: Names | None = None) -> dict[str, float]:
         """Return the worth of the goals that rest on each copy of one's buildings, most first."""

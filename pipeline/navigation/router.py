@@ -13,6 +13,9 @@ from pipeline.model import Terrain
 from pipeline.navigation.estimate import estimate, estimate_each, route, search_each
 from pipeline.navigation.snap import Ground, snap, snap_range
 
+#: A table is filled so many rows at a time: a pair takes far more memory than its distance.
+ROWS = 64
+
 
 class Router:
     def __init__(self, terrain: Terrain, passable: NDArray[np.bool_], gates: Gates) -> None:
@@ -40,8 +43,10 @@ class Router:
         """Return the square table of the distances between these points."""
         places = self._places(points)
         table = np.zeros((len(places), len(places)))
-        goal, start = np.tril_indices(len(places), -1)
-        table[start, goal] = table[goal, start] = self._each(places[start], places[goal])
+        for first in range(0, len(places), ROWS):
+            goal, start = np.tril_indices(min(ROWS, len(places) - first), first - 1, len(places))
+            goal += first
+            table[start, goal] = table[goal, start] = self._each(places[start], places[goal])
         return table
 
     def route(self, a: PointLike, b: PointLike) -> list[int] | None:

@@ -13,8 +13,8 @@ from pipeline.navigation.moves import STEP_LENGTH, legal_moves, offset
 
 #: An index takes about as long to build as this many floods of the whole grid.
 FLOODS_PER_INDEX = 64
-#: What a flood costs however small it is, in cells.
-FLOOD_OVERHEAD = 4096
+#: What a flood costs however small it is, and what a look-up in the index costs, in flooded cells.
+FLOOD_OVERHEAD, LOOK_UP = 4096, 1000
 
 
 class Ways:
@@ -57,7 +57,7 @@ class Ways:
     def distances(self, starts: NDArray[np.int64], goals: NDArray[np.int64]) -> NDArray[np.float64]:
         """Return the distance of each pair. One cell on either side pairs with all of the other."""
         one, many = (starts, goals) if starts.size == 1 else (goals, starts)
-        if one.size == 1 and not self._due_index():
+        if one.size == 1 and (LOOK_UP * many.size > self.free.size or not self._due_index()):
             self._credit -= self.free.size
             found = flood(self.free, one[one >= 0]).distance.ravel()[many]
             return np.where(many >= 0, found, np.inf)

@@ -137,6 +137,15 @@ def test_a_route_leads_from_region_to_region(analyze):
             assert here == other.id
 
 
+def test_a_table_that_is_filled_in_parts_is_whole(m, monkeypatch):
+    monkeypatch.setattr("pipeline.navigation.router.ROWS", 4)
+    places = points(m, 11)
+    table = m.router.between_all(places)
+    assert np.array_equal(table, table.T)
+    for goal in range(1, 11):
+        assert np.array_equal(table[:goal, goal], m.estimate_distance(places[:goal], places[goal]))
+
+
 def test_the_tables_of_distances_are_the_same_in_sql(analyze, db):
     m = analyze(pipeline.read(EXAMPLE))
     for a, b, ground, air in db.table(
