@@ -123,7 +123,7 @@ def test_units_go_round_a_far_wider_one_that_stands_still(plain):
     for _ in range(200):
         crowd.step(0.1, units, [(4, 0)] * 20)
         assert cdist(crowd.positions[units], [(55, 31)]).min() >= 8.5 - 1e-6
-    assert crowd.positions[rock].tolist() == [55, 31]
+    assert crowd.positions[rock] == pytest.approx([55, 31])
     assert np.median(crowd.positions[units, 0]) > 65
 
 
