@@ -41,7 +41,7 @@ def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], No
         axis = medial_axis(diagram, terrain.profile.min_radius)
         done("prune")
         nodes = find_nodes(terrain, contours, diagram, axis)
-        del diagram, axis  # on a large map, a third of the memory in use
+        del diagram, axis  # hundreds of megabytes on a large map
         done("nodes")
         outlines = simplify(contours, nodes.corners.ravel())
         wait_for_split = store.split(outlines, nodes.probes, nodes.centres)
