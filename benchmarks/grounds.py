@@ -1,4 +1,4 @@
-"""Seeded maps of any size, of kinds that nothing was tuned on. Their grain stays the same."""
+"""Seeded maps of five kinds and any size. All but the generated keep their grain as they grow."""
 
 from collections.abc import Callable
 

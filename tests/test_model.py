@@ -16,10 +16,11 @@ def test_smaller_grids_are_enlarged_and_the_input_is_copied():
     assert terrain.walkable.all() and terrain.buildable.sum() == 16 and terrain.height.mean() == 2.5
 
 
-def test_an_object_covers_the_centres_in_its_box_or_the_cells_it_lists():
+@pytest.mark.parametrize("listed", [[[9, 5]], np.array([[9, 5]])])
+def test_an_object_covers_the_centres_in_its_box_or_the_cells_it_lists(listed):
     objects = [
         box("mineral", 16, 8, 16, 8),
-        box("building", 0, 0, 96, 64, cells=np.array([[9, 5]])),
+        box("building", 0, 0, 96, 64, cells=listed),
     ]
     objects += [
         box("start", 0, 0, 32, 32),

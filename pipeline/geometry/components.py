@@ -43,7 +43,8 @@ class Runs(NamedTuple):
 
     def fill(self, grid: NDArray[np.bool_], components: NDArray[np.bool_], value: bool) -> None:
         """Set the cells of the components that are marked, by label, in `components`."""
-        _fill(grid, self.row, self.start, self.end, self.label, components, value)
+        runs = np.flatnonzero(components.take(self.label))
+        paint(grid, self.row[runs], self.start[runs], self.end[runs], np.full(len(runs), value))
 
 
 def find_runs(grid: NDArray[Any], diagonal: bool) -> Runs:
@@ -127,21 +128,6 @@ def paint(
         fill = value[run]
         for cell in range(len(cells)):
             cells[cell] = fill
-
-
-@kernel
-def _fill(
-    grid: NDArray[np.bool_],
-    row: NDArray[np.int32],
-    start: NDArray[np.int32],
-    end: NDArray[np.int32],
-    label: NDArray[np.int32],
-    components: NDArray[np.bool_],
-    value: bool,
-) -> None:
-    for run in range(len(row)):
-        if components[label[run]]:
-            grid[row[run], start[run] : end[run]] = value
 
 
 @kernel

@@ -24,7 +24,7 @@ Graph = tuple[Patches, Table, Detours, Table]
 Places = NDArray[np.int64]
 #: For each gate: the length of its way to a goal, in the high 32 bits; 1 + the next gate, or 0 if
 #: the goal is next; and in the last bit, which of that gate's patches leads there. The least wins.
-Ways = NDArray[np.int64]
+Tree = NDArray[np.int64]
 LOW_BITS = 2**32 - 1
 
 
@@ -54,7 +54,7 @@ def _legs(graph: Graph, patch: Any, row: int, column: int, out: Table) -> tuple[
 
 
 @kernel
-def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool) -> Ways:
+def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool) -> Tree:
     """Search from the goal: by A* until the ways to `start` are known, or else to every gate."""
     gates, slots = graph[3], graph[1]
     ways, heap = np.full(len(gates), NO_WAY << 32), np.empty((4 * len(gates) + 2, 2), np.int64)
@@ -87,7 +87,7 @@ def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool) -> Ways:
 
 
 @kernel
-def _entry(graph: Graph, ways: Ways, start: Places, legs: Table) -> int:
+def _entry(graph: Graph, ways: Tree, start: Places, legs: Table) -> int:
     """Return the best way from a cell: its length in the high 32 bits, then its first gate."""
     first, count = _legs(graph, start[0], start[1], start[2], legs)
     best = NO_WAY << 32

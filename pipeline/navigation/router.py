@@ -30,7 +30,7 @@ class Router:
             start, goal = self._place(a), self._place(b)
             cells = estimate(*self._tables, *start, *goal)
             if math.isnan(cells):
-                cells = search_each(self._graph, np.array([start]), np.array([goal])).item()
+                return self._each(np.array([start]), np.array([goal])).item()
             return cells * self._frame.cell_size
         starts, goals = (self._places(p if is_many(p) else [p]) for p in (a, b))
         if len(starts) != len(goals):

@@ -10,7 +10,7 @@ from pipeline.jit import inline, kernel
 from pipeline.navigation.moves import DIAGONAL, FIRST, STEP_LENGTH, legal_moves, offset
 
 #: A cell that costs nothing is searched as if it cost this, so that the shortest free way wins.
-#: Costs that are all under 1 are first scaled up to it.
+#: If all costs are under 1, it is this share of the greatest.
 LEAST_COST = 1e-6
 #: A cost from here up closes its cell; sums of lesser ones cannot overflow.
 CLOSED = 1e200

@@ -83,7 +83,8 @@ def viewshed(
     seen = np.zeros(surface.shape, np.bool_)
     length = math.ceil(min(radii.max(initial=1), math.hypot(*surface.shape)))
     count = 8 * max(length, 1)
-    for first in range(0, count, part := max(MOST_STEPS // count * 8, 1)):
+    part = max(MOST_STEPS // count * 8, 1)
+    for first in range(0, count, part):
         mark_seen(seen, surface, cells, radii, fan(count, length, first, part), eye, target)
     return seen
 

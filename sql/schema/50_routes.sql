@@ -97,7 +97,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     ) own, generate_series(1, length(detours)) n
 $$;
 
--- A* from the foothold `goal` to `start`. Returns the `Ways` of estimate.py by gate + 1, and the
+-- A* from the foothold `goal` to `start`. Returns the `Tree` of estimate.py by gate + 1, and the
 -- best way from `start`: its length in the high 32 bits, then its first gate.
 --
 -- Each statement takes a batch of the most promising gates, since its own cost is that of several.
