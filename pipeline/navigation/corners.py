@@ -5,7 +5,7 @@ could follow: a slanted link must graze its corners, not run into them. Two corn
 every direct way between them is free and grazes no other. Lengths count in `1 / UNIT` cells.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ _ROUNDS = [((np.arange(256) * 257) >> 2 * quadrant & 7) == 0b101 for quadrant in
 #: By a cell's moves: bit `q` is set if a way in quadrant `q` grazes a corner there.
 GRAZED = ((_ROUNDS[1] | _ROUNDS[3]) * 0b0101 + (_ROUNDS[0] | _ROUNDS[2]) * 0b1010).astype(np.uint8)
 ALL_QUADRANTS = np.uint8(0b1111)
+_STOPS = (GRAZED[:, None] >> np.arange(2) & 1).astype(np.uint16).view(np.uint32).ravel()
 
 
 class Sight(NamedTuple):
@@ -30,95 +31,106 @@ class Sight(NamedTuple):
     moves: NDArray[np.uint8]
     #: By cell: its number as a corner, or -1.
     corner: NDArray[np.int32]
-    #: By cell, and by the two straight directions of each quadrant: twice the free steps before a
-    #: wall or a grazed corner, plus 1 if it is a corner.
+    #: By cell, and by straight direction plus 1 for an odd quadrant: twice the free steps before a
+    #: wall or a corner that the quadrant grazes, plus 1 if it is a corner.
     runs: NDArray[np.uint16]
 
 
+#: `via` is the corner that a shortcut passes, or -1. `steps` has a bit for each way to set out.
+LINK = np.dtype([("length", "i8"), ("other", "u4"), ("via", "i4"), ("steps", "u1")])
+FIRST, END, ROOM = range(3)
+
+
 class Graph(NamedTuple):
-    """Corner `n` has the links from `first[n]` up to `first[n + 1]`."""
+    """Both ends of a link list it, each in its own span of `links`."""
 
-    first: NDArray[np.int64]
-    #: Rows of (corner, length).
-    links: NDArray[np.int64]
-
-
-def find_corners(passable: NDArray[np.bool_], moves: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """Return the cells that are corners."""
-    return np.flatnonzero(GRAZED[moves] * passable)
+    #: By corner: where its links start, where they end, and how far they may grow. One more row
+    #: tells where the spare room starts.
+    spans: NDArray[np.uint32]
+    links: NDArray[Any]
 
 
-def survey(moves: NDArray[np.uint8], cells: NDArray[np.int64]) -> tuple[Sight, Graph]:
-    """Return the tables and the graph for the corners at these cells."""
+def survey(
+    passable: NDArray[np.bool_], moves: NDArray[np.uint8], room: int
+) -> tuple[NDArray[np.int64], Sight, Graph] | None:
+    """Return the corners' cells, tables and graph, or None if there are more than `room` links."""
+    cells = np.flatnonzero((GRAZED.take(moves) != 0) & passable)
     corner = np.full(moves.size, -1, np.int32)
     corner[cells] = np.arange(cells.size)
-    sight = Sight(moves, corner, np.zeros((moves.size, 8), np.uint16))
-    _measure_runs(moves, sight.runs)
-    # Once through to count the links, and once to list them.
-    first = np.zeros(cells.size + 1, np.int64)
-    _list_links(sight, cells, first, np.empty((0, 2), np.int64))
-    links = np.empty((first[-1], 2), np.int64)
-    _list_links(sight, cells, first, links)
-    return sight, Graph(first, links)
+    sight = Sight(moves, corner, np.empty((moves.size, 8), np.uint16))
+    _measure_runs(moves, sight.runs.view(np.uint32))
+    graph = Graph(np.zeros((cells.size + 1, 3), np.uint32), np.empty(room, LINK))
+    return (cells, sight, graph) if _list_links(sight, cells, graph) else None
 
 
 @kernel
-def _measure_runs(moves: NDArray[np.uint8], runs: NDArray[np.uint16]) -> None:
-    legal = moves.reshape(moves.size)
-    for slot in range(8):
-        quadrant, direction = slot // 2, (slot + slot % 2) % 8
-        step = offset(direction, moves.shape[1])
+def _measure_runs(moves: NDArray[np.uint8], pairs: NDArray[np.uint32]) -> None:
+    """Fill in each run from that of the cell ahead. The two of a direction go as one number."""
+    legal, columns = moves.reshape(moves.size), moves.shape[1]
+    for sign in (-1, 1):
         for index in range(moves.size):
-            cell = index if step < 0 else moves.size - 1 - index
-            if legal[cell] >> direction & 1:
-                stops = GRAZED[legal[cell + step]] >> quadrant & 1
-                runs[cell, slot] = 1 if stops else runs[cell + step, slot] + 2
+            cell = np.uint32(index if sign < 0 else moves.size - 1 - index)
+            for turn in range(2):
+                way, pair = np.uint32(1 - sign + turn), 0
+                if legal[cell] >> 2 * way & 1:
+                    ahead = np.uint32(cell + sign * (columns if turn else 1))
+                    stops = _STOPS[legal[ahead]]
+                    pair = (pairs[ahead, way] + 0x20002) & ~(0xFFFF * stops) | stops
+                pairs[cell, way] = pair
 
 
 @kernel
-def _list_links(
-    sight: Sight, cells: NDArray[np.int64], first: NDArray[np.int64], links: NDArray[np.int64]
-) -> None:
-    legal = sight.moves.reshape(sight.moves.size)
+def _list_links(sight: Sight, cells: NDArray[np.int64], graph: Graph) -> bool:
+    legal, (spans, links) = sight.moves.reshape(sight.moves.size), graph
     for number in range(cells.size):
         seen = linked_corners(sight, cells[number], GRAZED[legal[cells[number]]])
-        first[number + 1] = first[number] + len(seen)
-        for index in range(len(seen) if len(links) else 0):
-            links[first[number] + index, 0] = seen[index, 0]
-            links[first[number] + index, 1] = seen[index, 1]
+        first = spans[number, FIRST]
+        spans[number, END] = first + len(seen)
+        spans[number, ROOM] = spans[number + 1, FIRST] = first + len(seen) * 3 // 2
+        if spans[number, ROOM] > len(links):
+            return False
+        for index in range(len(seen)):
+            link = links[first + index]
+            link.other, link.length = seen[index, 0], seen[index, 1]
+            link.via, link.steps = -1, seen[index, 2]
+    return True
 
 
 @kernel
 def linked_corners(sight: Sight, cell: int, quadrants: np.uint8) -> NDArray[np.int64]:
-    """Return a row of (corner, length) for each corner straight ahead or in these quadrants.
+    """Return (corner, length, first steps) for each corner straight ahead or in these quadrants.
 
     Walk each diagonal, and look along one of its sides at every step. No look goes farther than
     the one before it: what lies beyond is hidden, or is reached as well through a nearer corner.
     """
     moves, corner, runs = sight
     columns, legal = moves.shape[1], moves.reshape(moves.size)
-    seen, count = np.empty((8 * min(len(moves), columns) + 8, 2), np.int64), 0
+    seen, count = np.empty((8 * min(len(moves), columns) + 8, 3), np.int64), 0
     for slot in range(8):
         quadrant, diagonal, straight = slot // 2, slot | 1, (slot + slot % 2) % 8
         ahead, slant = offset(straight, columns), offset(diagonal, columns)
-        run = min(runs[cell, slot], runs[cell, (slot + 7) % 8])
+        run = min(runs[cell, straight], runs[cell, straight + 1])
         if slot % 2 == 0 and run & 1:
             steps = (run >> 1) + 1
             seen[count, 0], seen[count, 1] = corner[cell + steps * ahead], steps * UNIT
+            seen[count, 2] = 1 << straight
             count += 1
-        here, length, reach = np.uint32(cell), 0, runs[cell, slot] & ~1
+        look = np.uint32(straight + quadrant % 2)
+        here, length, reach = np.uint32(cell), 0, runs[cell, look] & ~1
         # The second side of a diagonal has nothing to add once its looks reach nowhere.
         while quadrants >> quadrant & legal[here] >> diagonal & 1 and (reach or slot % 2 == 0):
             here, length = np.uint32(here + slant), length + SLANT
             if GRAZED[legal[here]] >> quadrant & 1:
                 seen[count, 0], seen[count, 1] = corner[here], length
+                seen[count, 2] = 1 << diagonal
                 count += slot % 2 == 0
                 break
-            run = runs[here, slot]
+            run = runs[here, look]
             if run & 1 and run < reach:
                 steps = (run >> 1) + 1
                 seen[count, 0] = corner[here + steps * ahead]
                 seen[count, 1] = length + steps * UNIT
+                seen[count, 2] = 1 << diagonal | 1 << straight
                 count += 1
             reach = min(reach, run & ~1)
     return seen[:count]

@@ -1,11 +1,17 @@
-"""A binary heap of (key, node) rows for kernels. The least is in row 1; row 0 is unused."""
+"""Queues for kernels: a set of bits, and a binary heap of (key, node) rows, the least in row 1."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import kernel
+from pipeline.jit import inline, kernel
+
+
+@inline
+def lowest_bit(bits: int) -> Any:
+    """Return the place of the lowest bit that is set, read from the exponent of its float."""
+    return (np.float64(bits & -bits).view(np.int64) >> 52 & 0x7FF) - 1023
 
 
 @kernel

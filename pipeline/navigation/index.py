@@ -1,4 +1,4 @@
-"""Exact answers in microseconds: link both ends to their corners, and meet at the best hub."""
+"""Exact answers in microseconds: link both ends to their corners, and climb until they meet."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,35 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.jit import inline, kernel
-from pipeline.navigation.corners import (
-    ALL_QUADRANTS,
-    SLANT,
-    UNIT,
-    Sight,
-    find_corners,
-    linked_corners,
-    survey,
-)
-from pipeline.navigation.hubs import NO_WAY, label
+from pipeline.navigation.corners import ALL_QUADRANTS, SLANT, UNIT, Sight, linked_corners, survey
+from pipeline.navigation.heap import lowest_bit
+from pipeline.navigation.hierarchy import NO_WAY, build_hierarchy, links_up
 
-# The memory that an index may take, which also bounds the time to build it or to give up.
+# The memory and the work that an index may take.
 MAX_CELLS = 4096**2
-LABELS_PER_CELL = 7
-FEWEST_LABELS, MOST_LABELS = LABELS_PER_CELL * 512**2, 2**24
-#: With room for fewer hubs than this at each corner, labelling is not worth a try.
-FEWEST_HUBS = 32
+LINKS_PER_CELL, MOST_LINKS = 4, 2**24
+WORK_PER_CELL = 2**16
+#: A smaller grid gets the budget of one with this many cells.
+FEWEST_CELLS = 512**2
 
 
 class Index(NamedTuple):
-    """The fields of a `Sight` and of `Labels`, side by side."""
+    """The fields of a `Sight` and of a `Hierarchy`, side by side. Corners go by their ranks."""
 
     moves: NDArray[np.uint8]
     corner: NDArray[np.int32]
     runs: NDArray[np.uint16]
-    first: NDArray[np.int64]
-    hub: NDArray[np.uint32]
+    first: NDArray[np.uint32]
+    above: NDArray[np.uint32]
     length: NDArray[np.int64]
-    toward: NDArray[np.uint32]
+    via: NDArray[np.int32]
+    core: NDArray[np.int64]
     #: The cell of each corner.
     cells: NDArray[np.int64]
 
@@ -44,24 +38,37 @@ class Index(NamedTuple):
 Tables = tuple[NDArray[Any], ...]
 
 
+class _Meeting(NamedTuple):
+    length: int
+    #: Where the climbs from the start and from the goal end; -1 if the way is direct.
+    tops: tuple[int, int]
+    #: The corners that either climb came to, lowest first.
+    climbed: NDArray[np.uint32]
+    #: By corner, for those alone: how far it is from the start and from the goal.
+    reach: NDArray[np.int64]
+
+
 def build_index(passable: NDArray[np.bool_], moves: NDArray[np.uint8]) -> Tables | None:
     """Return the index of a grid, or None if it would not fit its budget."""
-    if moves.size > MAX_CELLS:
+    size = max(moves.size, FEWEST_CELLS)
+    room = min(LINKS_PER_CELL * size, MOST_LINKS)
+    if size > MAX_CELLS or not (surveyed := survey(passable, moves, room)):
         return None
-    cells = find_corners(passable, moves)
-    budget = min(max(LABELS_PER_CELL * moves.size, FEWEST_LABELS), MOST_LABELS)
-    width = min(budget // max(cells.size, 1), max(256, math.isqrt(moves.size) // 2))
-    if width < FEWEST_HUBS:
+    cells, sight, graph = surveyed
+    # The core's table grows as the grid does. An odd width spreads it over the processor's cache.
+    core = math.isqrt(moves.size) | 1
+    built = build_hierarchy(graph, moves.take(cells), core, WORK_PER_CELL * size)
+    if not built:
         return None
-    sight, graph = survey(moves, cells)
-    labels = label(graph, width)
-    return (*sight, *labels, cells) if labels else None
+    hierarchy, order = built
+    sight.corner[cells[order]] = np.arange(cells.size)
+    return (*sight, *hierarchy, cells[order])
 
 
 @kernel
 def look_up(tables: Tables, start: int, goal: int) -> float:
     """Return the distance between two free cells."""
-    length = _meet(Index(*tables), start, goal)[0]
+    length = _meet(Index(*tables), start, goal).length
     return length / UNIT if length < NO_WAY else np.inf
 
 
@@ -79,55 +86,128 @@ def look_up_pairs(
 def look_up_way(tables: Tables, start: int, goal: int) -> tuple[NDArray[np.int64], float]:
     """Return the cells of a shortest way, none if there is none, and its length."""
     index = Index(*tables)
-    length, near, hub, far = _meet(index, start, goal)
-    if length >= NO_WAY:
+    met, columns = _meet(index, start, goal), index.moves.shape[1]
+    if met.length >= NO_WAY:
         return np.empty(0, np.int64), np.inf
-    # No step is shorter than a cell. Each half is laid out from its own end to the hub.
-    way, back = np.empty(length // UNIT + 1, np.int64), np.empty(length // UNIT + 1, np.int64)
-    way[0], back[0] = start, goal
-    if hub < 0:
-        return way[: _walk(way, np.int64(1), goal, index.moves.shape[1])], length / UNIT
-    count, rest = _climb(index, way, near, hub), _climb(index, back, far, hub) - 1
-    for place in range(rest):
-        way[count + place] = back[rest - 1 - place]
-    return way[: count + rest], length / UNIT
+    # No step is shorter than a cell. `ahead` is a stack of the corners to come.
+    way, ahead = np.empty((2, met.length // UNIT + 2), np.int64)
+    way[0], count = start, np.int64(1)
+    if met.tops[0] >= 0:
+        waiting = _descend(index, met, np.int64(1), ahead)
+        for place in range(waiting // 2):
+            ahead[place], ahead[waiting - 1 - place] = ahead[waiting - 1 - place], ahead[place]
+        waiting += _descend(index, met, np.int64(0), ahead[waiting:])
+        here = ahead[waiting - 1]
+        while waiting:
+            middle = _middle(index, here, ahead[waiting - 1])
+            if middle >= 0:
+                ahead[waiting], waiting = middle, waiting + 1
+            else:
+                here, waiting = ahead[waiting - 1], waiting - 1
+                count = _walk(way, count, index.cells[here], columns)
+    return way[: _walk(way, count, goal, columns)], met.length / UNIT
 
 
 @kernel
-def _meet(index: Index, start: int, goal: int) -> tuple[int, int, int, int]:
-    """Return a shortest way's length, first corner, hub and last corner; -1 if it is direct."""
-    direct = _direct(index.moves, start, goal)
-    if direct < NO_WAY:
-        return direct, -1, -1, -1
-    sight = Sight(index.moves, index.corner, index.runs)
-    first, hubs, lengths = index.first, index.hub, index.length
-    near = linked_corners(sight, start, ALL_QUADRANTS)
-    far = linked_corners(sight, goal, ALL_QUADRANTS)
-    # Only the goal's hubs are read back, so only they are cleared: the rest may hold anything.
-    to_hub, by_corner = np.empty(first.size, np.int64), np.empty(first.size, np.int32)
-    for link in range(len(far)):
-        for entry in _entries(first, far[link, 0]):
-            to_hub[hubs[entry]] = NO_WAY
-    for link in range(len(near)):
-        corner, reach = near[link, 0], near[link, 1]
-        for entry in _entries(first, corner):
-            hub, new = hubs[entry], reach + lengths[entry]
-            old, held = to_hub[hub], by_corner[hub]
-            to_hub[hub], by_corner[hub] = min(new, old), held + (corner - held) * (new < old)
-    best, best_hub, last = NO_WAY, 0, -1
-    for link in range(len(far)):
-        corner, reach = far[link, 0], far[link, 1]
-        for entry in _entries(first, corner):
-            new = to_hub[hubs[entry]] + lengths[entry] + reach
-            if new < best:
-                best, best_hub, last = new, hubs[entry], corner
-    return best, by_corner[best_hub], best_hub, last
+def _meet(index: Index, start: int, goal: int) -> _Meeting:
+    """Climb from both ends at once, lowest corner first, as far as the core."""
+    first, above, length, corners = index.first, index.above, index.length, index.cells.size
+    reach, climbed = np.empty((corners, 2), np.int64), np.empty(corners, np.uint32)
+    best, top, count = _direct(index.moves, start, goal), -1, 0
+    if best < NO_WAY:
+        return _Meeting(best, (top, top), climbed, reach)
+    # A bit for each corner that waits. Only those have a row in `reach`, so it needs no clearing.
+    waiting = np.empty(corners // 64 + 1, np.int64)
+    for word in range(waiting.size):
+        waiting[word] = 0
+    for side, cell in enumerate((start, goal)):
+        near = linked_corners(Sight(index.moves, index.corner, index.runs), cell, ALL_QUADRANTS)
+        for link in range(len(near)):
+            far = near[link, 1]
+            _offer(waiting, reach, near[link, 0], NO_WAY if side else far, far if side else NO_WAY)
+    lowest = corners - len(index.core)
+    entries, entered, left = np.empty((2, len(index.core) + 1, 2), np.int64), 0, 0
+    for word in range(waiting.size):
+        while waiting[word]:
+            corner = np.uint32(64 * word + lowest_bit(waiting[word]))
+            waiting[word] &= waiting[word] - 1
+            out, back = reach[corner, 0], reach[corner, 1]
+            if out + back < best:
+                best, top = out + back, int(corner)
+            if corner >= lowest:
+                entries[0, entered, 0], entries[0, entered, 1] = corner - lowest, out
+                entries[1, left, 0], entries[1, left, 1] = corner - lowest, back
+                entered, left = entered + (out < best), left + (back < best)
+            elif min(out, back) < best:
+                climbed[count], count = corner, count + 1
+                for link in links_up(first, corner):
+                    _offer(waiting, reach, above[link], out + length[link], back + length[link])
+    across, one, other = _cross(index.core, entries[0, :entered], entries[1, :left], best)
+    tops = (lowest + one, lowest + other) if across < best else (top, top)
+    return _Meeting(across, tops, climbed[:count], reach)
+
+
+@kernel
+def _cross(
+    core: NDArray[np.int64], entries: NDArray[np.int64], exits: NDArray[np.int64], best: int
+) -> tuple[int, int, int]:
+    """Try to beat `best` between rows of (corner, reach); return the length and the two corners."""
+    one = other = -1
+    for entry in range(len(entries)):
+        row, rest = np.uint32(entries[entry, 0]), best - entries[entry, 1]
+        for leave in range(len(exits)):
+            new = core[row, np.uint32(exits[leave, 0])] + exits[leave, 1]
+            if new < rest:
+                rest, best = new, new + entries[entry, 1]
+                one, other = entries[entry, 0], exits[leave, 0]
+    return best, one, other
 
 
 @inline
-def _entries(first: NDArray[np.int64], corner: int) -> range:
-    # Unsigned, or numba tests every index for a negative one.
-    return range(np.uint64(first[corner]), np.uint64(first[corner + 1]))
+def _offer(
+    waiting: NDArray[np.int64], reach: NDArray[np.int64], corner: Any, out: int, back: int
+) -> None:
+    """Make a corner wait, and keep the lesser of its distances from each end."""
+    row, word, bit = np.uint32(corner), np.uint32(corner >> 6), 1 << (corner & 63)
+    is_known, old_out, old_back = waiting[word] & bit, reach[row, 0], reach[row, 1]
+    waiting[word] |= bit
+    reach[row, 0] = min(old_out if is_known else NO_WAY, out)
+    reach[row, 1] = min(old_back if is_known else NO_WAY, back)
+
+
+@kernel
+def _descend(index: Index, met: _Meeting, side: Any, corners: NDArray[np.int64]) -> int:
+    """List the corners of the climb from one end, top first; return how many."""
+    top = corners[0] = met.tops[side]
+    count = 1
+    for place in range(met.climbed.size - 1, -1, -1):
+        corner = met.climbed[place]
+        rise = met.reach[top, side] - met.reach[corner, side]
+        if rise <= 0:
+            continue
+        for link in links_up(index.first, corner):
+            if index.above[link] == top and index.length[link] == rise:
+                top = corners[count] = corner
+                count += 1
+                break
+    return count
+
+
+@kernel
+def _middle(index: Index, one: int, other: int) -> Any:
+    """Return a corner on the way between two that a link or the core joins, or -1 for none."""
+    low, high, core = min(one, other), max(one, other), index.core
+    lowest = index.cells.size - len(core)
+    for link in links_up(index.first, low):
+        above = np.int64(index.above[link])
+        if low < lowest:
+            is_on_way = above == high
+        else:
+            rest = core[high - lowest, above - lowest]
+            is_on_way = index.length[link] + rest == core[high - lowest, low - lowest]
+        if is_on_way:
+            return index.via[link] if above == high else above
+    return -1
 
 
 @inline
@@ -163,17 +243,3 @@ def _walk(way: NDArray[np.int64], count: Any, goal: int, columns: int) -> Any:
         cell += slant if step < slants else straight
         way[count + step] = cell
     return count + slants + straights
-
-
-@kernel
-def _climb(index: Index, way: NDArray[np.int64], corner: int, hub: int) -> Any:
-    """Extend a way of one cell through `corner` to `hub`, and return its new count."""
-    count = np.int64(1)
-    while True:
-        count = _walk(way, count, index.cells[corner], index.moves.shape[1])
-        if corner == hub:
-            return count
-        entry = index.first[corner]
-        while index.hub[entry] != hub:
-            entry += 1
-        corner = index.toward[entry]

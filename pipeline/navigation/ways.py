@@ -12,7 +12,7 @@ from pipeline.navigation.index import Tables, build_index, look_up, look_up_pair
 from pipeline.navigation.moves import STEP_LENGTH, legal_moves, offset
 
 #: An index takes about as long to build as this many floods of the whole grid.
-FLOODS_PER_INDEX = 64
+FLOODS_PER_INDEX = 8
 #: What a flood costs however small it is, and what a look-up in the index costs, in flooded cells.
 FLOOD_OVERHEAD, LOOK_UP = 4096, 1000
 

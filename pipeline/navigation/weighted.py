@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.jit import inline, kernel
+from pipeline.navigation.heap import lowest_bit
 from pipeline.navigation.moves import DIAGONAL, FIRST, STEP_LENGTH, legal_moves, offset
 
 #: A cell that costs nothing is searched as if it cost this, so that the shortest free way wins.
@@ -99,18 +100,18 @@ def _search(
                 level += 1
                 if level == LEVELS:
                     return _trace(came, total, start, goal, columns)
-            bit = used[level] & -used[level]
-            ring = np.uint32(size + level * DIGITS + _place(bit))
+            digit = lowest_bit(used[level])
+            ring = np.uint32(size + level * DIGITS + digit)
             here = rings[ring, 0]
             if here != ring:
                 if level == 0:
-                    key = key & -DIGITS | _place(bit)
+                    key = key & -DIGITS | digit
                     break
                 key = _key(total[here] * scale + _rest(here, aim))
                 if rings[here, 0] == ring:
                     break
                 key = key >> level * DIGIT_BITS << level * DIGIT_BITS
-            used[level] ^= bit
+            used[level] ^= 1 << digit
             while rings[ring, 0] != ring:
                 cell, level = rings[ring, 0], 0
                 _unlink(rings, cell)
@@ -132,12 +133,6 @@ def _rest(cell: Any, aim: tuple[Any, int, int]) -> float:
     own_row = np.uint32(cell) // columns
     down, across = abs(np.int64(own_row) - row), abs(np.int64(cell - own_row * columns) - column)
     return max(down, across) + (DIAGONAL - 1) * min(down, across)
-
-
-@inline
-def _place(bit: int) -> Any:
-    """Return which bit is set, read from the exponent of its float."""
-    return (np.float64(bit).view(np.int64) >> 52 & 0x7FF) - 1023
 
 
 @inline

@@ -65,9 +65,11 @@ def test_published_lengths(path):
         assert_legal(navigator.passable, navigator.path(scenario.start, scenario.goal))
 
 
-def test_a_grid_too_cluttered_for_an_index_is_still_exact(monkeypatch):
-    monkeypatch.setattr(index, "FEWEST_LABELS", 0)
-    monkeypatch.setattr(index, "FEWEST_HUBS", 1)
+@pytest.mark.parametrize(
+    ("budget", "value"), [("MOST_LINKS", 1000), ("MOST_LINKS", 10_000), ("WORK_PER_CELL", 1)]
+)
+def test_a_grid_too_cluttered_for_an_index_is_still_exact(monkeypatch, budget, value):
+    monkeypatch.setattr(index, budget, value)
     ground = np.random.default_rng(0).random((60, 60)) > 0.15
     navigator = navigate(ground)
     for a, b, expected in queries(ground, 0):
