@@ -37,7 +37,10 @@ def flood(
     if begin.size != cells.size:
         raise ValueError("each seed needs one start distance")
     moves = legal_moves(np.require(passable, np.bool_, ["C", "W"]))
-    return Flood(*spread(moves, cells, begin, begin.argsort(), float(limit)))
+    # numpy asks for huge pages and numba does not, which costs a large grid a third more time.
+    found = Flood(np.empty(moves.shape), np.empty(moves.shape, np.int32))
+    spread(moves, cells, begin, begin.argsort(), float(limit), *(grid.ravel() for grid in found))
+    return found
 
 
 def _onward() -> NDArray[np.uint8]:
@@ -67,8 +70,10 @@ def spread(
     starts: NDArray[np.float64],
     order: NDArray[Any],
     limit: float,
-) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-    """Return the grids of a `Flood`. `order` lists the seeds by rising start distance.
+    distance: NDArray[np.float64],
+    owner: NDArray[np.int32],
+) -> None:
+    """Fill the flattened grids of a `Flood`. `order` lists the seeds by rising start distance.
 
     The flood rises by one band at a time. From each waiting cell it casts rays, which run on for
     as long as they improve cells, up to the band's top. A cell waits only if it has a turn to try,
@@ -76,7 +81,6 @@ def spread(
     """
     size, columns = moves.size, moves.shape[1]
     legal = moves.reshape(size)
-    distance, owner = np.empty(size, np.float64), np.empty(size, np.int32)
     for index in range(size):
         distance[index], owner[index] = np.inf, -1
     untried, lists = np.zeros(size, np.uint8), np.empty((3, size + 1), np.uint32)
@@ -122,7 +126,6 @@ def spread(
                                 break
             now, soon, count = soon, now, soon_count
         now, later, count = later, now, later_count
-    return distance.reshape(moves.shape), owner.reshape(moves.shape)
 
 
 @inline

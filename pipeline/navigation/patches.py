@@ -92,17 +92,19 @@ def measure_detours(
                 free[row, column] = True
             at += 1
         moves, count = legal_moves(free), patches[patch + 1, 0] - first
+        distance, owner = np.empty(free.size), np.empty(free.size, np.int32)
         for slot in range(count):
             gate_row = (own_side[first + slot, 0] - top) // block
             gate_column = (own_side[first + slot, 1] - left) // block
             seed[0] = gate_row * columns + gate_column
-            distance = spread(moves, seed, start, order, np.inf)[0]
+            spread(moves, seed, start, order, np.inf, distance, owner)
             for row in range(rows):
                 for column in range(columns):
                     if free[row, column]:
+                        cell = row * columns + column
                         straight = octile(row - gate_row, column - gate_column) / STEP
-                        detour = min(2 * (distance[row, column] - straight) + 0.5, 255.0)
-                        detours[offset + (row * columns + column) * count + slot] = int(detour)
+                        detour = min(2 * (distance[cell] - straight) + 0.5, 255.0)
+                        detours[offset + cell * count + slot] = int(detour)
         # A way on from a gate that stands in the next patch starts as it does from this side.
         for slot in range(first, first + count):
             row = min(max(slots[slot, 1] - top, 0) // block, rows - 1)
