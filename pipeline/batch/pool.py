@@ -83,7 +83,7 @@ def _serve(pipe: Connection, job: Job) -> None:
 
     def answer() -> None:
         try:
-            pipe.send(perform(db, job, pipe.recv(), is_one_of_many=True))
+            pipe.send(perform(db, job, pipe.recv()))
         except Unusable as error:
             pipe.send(error)
 
