@@ -35,27 +35,56 @@ def octile(down: int, across: int) -> int:
 
 
 @inline
+def first_detour(patches: Patches, patch: Any, row: Any, column: Any) -> Any:
+    """Return where the detours from a cell's block to its patch's gates start."""
+    block, columns = np.uint32(patches[patch, 4]), patches[patch, 6]
+    # A gate stands in one of its two patches, so it may be just outside the other's blocks.
+    down = min(np.uint32(max(row - patches[patch, 2], 0)) // block, patches[patch, 5] - 1)
+    across = min(np.uint32(max(column - patches[patch, 3], 0)) // block, columns - 1)
+    count = patches[patch + 1, 0] - patches[patch, 0]
+    return np.uint64(patches[patch, 1] + (down * columns + across) * count)
+
+
+@inline
+def _leg(down: int, across: int, detour: Any, block: int) -> Any:
+    return octile(down, across) + (np.int64(detour) * block * STEP >> 1)
+
+
+@inline
 def _legs(graph: Graph, patch: Any, row: int, column: int, out: Table) -> tuple[int, int]:
     """Put the way from a cell to each of its patch's gates in `out`; return their slots' range."""
     patches, slots, detours, _ = graph
     if patch >= len(patches) - 1:
         return 0, 0
-    first, block, columns = patches[patch, 0], np.uint32(patches[patch, 4]), patches[patch, 6]
-    count = patches[patch + 1, 0] - first
-    # A gate stands in one of its two patches, so it may be just outside the other's blocks.
-    down = min(np.uint32(max(row - patches[patch, 2], 0)) // block, patches[patch, 5] - 1)
-    across = min(np.uint32(max(column - patches[patch, 3], 0)) // block, columns - 1)
-    offset = np.uint64(patches[patch, 1] + (down * columns + across) * count)
+    first, block = patches[patch, 0], patches[patch, 4]
+    count, offset = patches[patch + 1, 0] - first, first_detour(patches, patch, row, column)
     for index in range(np.uint64(count)):
         slot = np.uint64(first) + index
-        straight = octile(row - slots[slot, 1], column - slots[slot, 2])
-        out[index] = straight + (np.int64(detours[offset + index]) * block * STEP >> 1)
+        down, across = row - slots[slot, 1], column - slots[slot, 2]
+        out[index] = _leg(down, across, detours[offset + index], block)
+    return first, count
+
+
+@inline
+def _legs_back(graph: Graph, patch: Any, gate: Any, out: Table) -> tuple[int, int]:
+    """Like `_legs`, for the ways to a gate from the others, whose detours may differ."""
+    patches, slots, detours, gates = graph
+    first, count, own = patches[patch, 0], patches[patch + 1, 0] - patches[patch, 0], 0
+    while slots[first + own, 0] != gate:
+        own += 1
+    for index in range(count):
+        row, column = slots[first + index, 1], slots[first + index, 2]
+        detour = detours[first_detour(patches, patch, row, column) + np.uint64(own)]
+        out[index] = _leg(row - gates[gate, 3], column - gates[gate, 4], detour, patches[patch, 4])
     return first, count
 
 
 @kernel
-def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool) -> Tree:
-    """Search from the goal: by A* until the ways to `start` are known, or else to every gate."""
+def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool, is_turned: bool) -> Tree:
+    """Search from the goal: by A* until the ways to `start` are known, or else to every gate.
+
+    If `is_turned`, the lengths are those of the ways out from the goal.
+    """
     gates, slots = graph[3], graph[1]
     ways, heap = np.full(len(gates), NO_WAY << 32), np.empty((4 * len(gates) + 2, 2), np.int64)
     legs, best, waiting = np.empty(len(gates), np.int32), NO_WAY, np.int64(0)
@@ -65,7 +94,10 @@ def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool) -> Tree:
         if waiting + 2 * len(gates) >= len(heap):
             heap = np.concatenate((heap, heap))
         for side in range(2):
-            first, count = _legs(graph, patches[side], row, column, legs)
+            if is_turned and gate >= 0:
+                first, count = _legs_back(graph, patches[side], gate, legs)
+            else:
+                first, count = _legs(graph, patches[side], row, column, legs)
             for index in range(count):
                 other, length = np.int64(slots[first + index, 0]), so_far + legs[index]
                 if length < ways[other] >> 32:
@@ -165,15 +197,20 @@ def estimate_each(graph: Graph, cache: Table, starts: Places, goals: Places) -> 
 
 
 @kernel
-def search_each(graph: Graph, starts: Places, goals: Places) -> NDArray[np.float64]:
-    """Return distances with no cache. Pairs in a row that have one goal share its search."""
+def search_each(
+    graph: Graph, starts: Places, goals: Places, is_turned: bool
+) -> NDArray[np.float64]:
+    """Return distances with no cache. Pairs in a row that have one goal share its search.
+
+    If `is_turned`, the ways are those from the goals to the starts.
+    """
     found, legs = np.empty(len(starts)), np.empty(len(graph[3]), np.int32)
     first = 0
     while first < len(starts):
         end, row, column = first + 1, goals[first, 1], goals[first, 2]
         while end < len(starts) and goals[end, 1] == row and goals[end, 2] == column:
             end += 1
-        ways = _search(graph, starts[first], goals[first], end == first + 1)
+        ways = _search(graph, starts[first], goals[first], end == first + 1, is_turned)
         for pair in range(first, end):
             length = _entry(graph, ways, starts[pair], legs) >> 32
             found[pair] = length / STEP if length < NO_WAY else np.inf
@@ -210,7 +247,7 @@ def route(graph: Graph, start: Places, goal: Places) -> tuple[bool, NDArray[np.i
     passed, size = np.empty(len(gates), np.int32), 0
     if start[0] == goal[0]:
         return True, passed[:0]
-    ways = _search(graph, start, goal, True)
+    ways = _search(graph, start, goal, True, False)
     best = _entry(graph, ways, start, np.empty(len(gates), np.int32))
     if best >> 32 >= NO_WAY:
         return False, passed[:0]

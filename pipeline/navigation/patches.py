@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pipeline.geometry.components import Runs, find_runs
 from pipeline.jit import kernel
-from pipeline.navigation.estimate import octile
+from pipeline.navigation.estimate import first_detour, octile
 from pipeline.navigation.flood import spread
 from pipeline.navigation.moves import legal_moves
 from pipeline.record import STEP
@@ -107,10 +107,8 @@ def measure_detours(
                         detours[offset + cell * count + slot] = int(detour)
         # A way on from a gate that stands in the next patch starts as it does from this side.
         for slot in range(first, first + count):
-            row = min(max(slots[slot, 1] - top, 0) // block, rows - 1)
-            column = min(max(slots[slot, 2] - left, 0) // block, columns - 1)
-            own = (own_side[slot, 0] - top) // block * columns + (own_side[slot, 1] - left) // block
-            if not free[row, column]:
-                there, here = offset + (row * columns + column) * count, offset + own * count
+            there = np.int64(first_detour(patches, patch, slots[slot, 1], slots[slot, 2]))
+            here = np.int64(first_detour(patches, patch, own_side[slot, 0], own_side[slot, 1]))
+            if not free.reshape(free.size)[(there - offset) // count]:
                 for other in range(count):
                     detours[there + other] = detours[here + other]

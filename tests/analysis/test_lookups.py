@@ -86,8 +86,8 @@ def test_the_search_gives_what_the_cache_does_and_the_same_routes_in_sql(analyze
     m = db.analyze(terrain, "searched", replace=True)
     assert len(cached.gates.cache) > 200 and not len(m.gates.cache)
     a, b = points(m, 60, 1), points(m, 60, 2)
-    for goals in (b, b[0], b[:20].repeat(3, axis=0)):
-        assert np.array_equal(m.estimate_distance(a, goals), cached.estimate_distance(a, goals))
+    for ends in ((a, b), (a, b[0]), (a, b[:20].repeat(3, axis=0)), *((one, b) for one in a[:9])):
+        assert np.array_equal(m.estimate_distance(*ends), cached.estimate_distance(*ends))
     pairs = np.hstack([a, b])
     assert np.allclose(in_sql(db, m, "ground_distance", pairs), m.estimate_distance(a, b))
     routes = [route and [c.id for c in route] for route in map(m.route, a, b)]
