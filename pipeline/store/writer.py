@@ -192,17 +192,16 @@ class Writer:
         self._put(
             "gates",
             "id chokepoint patch_a patch_b cell_row cell_column distances",
-            (
-                (n, *gate, row)
-                for n, (gate, row) in enumerate(zip(gates.tolist(), cached, strict=True))
-            ),
+            zip(range(len(gates)), *gates.T.tolist(), cached, strict=True),
         )
+        # By columns: a list for each row would keep the garbage collector busy on a large map.
+        rows = zip(*patches[1:].T.tolist(), strict=True)
         self._put(
             "patches",
             "id top_row left_column block block_rows block_columns slots detours",
             (
-                (n, *own[2:], slots[own[0] : after[0]].tolist(), _bytea(detours[own[1] : after[1]]))
-                for n, (own, after) in enumerate(pairwise(patches[1:].tolist()), 1)
+                (n, *own[2:], slots[own[0] : after[0]], _bytea(detours[own[1] : after[1]]))
+                for n, (own, after) in enumerate(pairwise(rows), 1)
             ),
         )
 
@@ -250,7 +249,7 @@ class Writer:
 
 
 def _to_json(value: Any) -> str:
-    return orjson.dumps(value, bytes.hex).decode()
+    return orjson.dumps(value, bytes.hex, orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def _shapes(geometries: list[bytes]) -> list[Any]:

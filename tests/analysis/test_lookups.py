@@ -86,8 +86,12 @@ def test_the_search_gives_what_the_cache_does_and_the_same_routes_in_sql(analyze
     m = db.analyze(terrain, "searched", replace=True)
     assert len(cached.gates.cache) > 200 and not len(m.gates.cache)
     a, b = points(m, 60, 1), points(m, 60, 2)
-    for ends in ((a, b), (a, b[0]), (a, b[:20].repeat(3, axis=0)), *((one, b) for one in a[:9])):
-        assert np.array_equal(m.estimate_distance(*ends), cached.estimate_distance(*ends))
+    for goals in (b, b[0], b[:20].repeat(3, axis=0)):
+        assert np.array_equal(m.estimate_distance(a, goals), cached.estimate_distance(a, goals))
+    # Few ways differ from their way back, so it takes many to tell that none is turned round.
+    many = points(m, 500, 3)
+    for one in many:
+        assert np.array_equal(m.estimate_distance(one, many), cached.estimate_distance(one, many))
     pairs = np.hstack([a, b])
     assert np.allclose(in_sql(db, m, "ground_distance", pairs), m.estimate_distance(a, b))
     routes = [route and [c.id for c in route] for route in map(m.route, a, b)]
