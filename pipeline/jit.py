@@ -2,17 +2,12 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
-
-from pipeline.locks import lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,22 +36,7 @@ def _compile(function: Function, **options: Any) -> Function:
     # does. After an upgrade it would run the old callee, so widen the stamp that it compares.
     if hasattr(compiled, "_cache"):  # not under NUMBA_DISABLE_JIT
         compiled._cache._cache_file._source_stamp = sorted(_stamp(function))
-        if sys.platform != "win32":
-            name = f"{function.__module__}.{function.__name__}.lock"
-            path = Path(compiled.stats.cache_path, name)
-            compiled.compile = partial(_in_turn, compiled.compile, path)
     return compiled
-
-
-def _in_turn(load_or_compile: Callable[[Any], Any], path: Path, types: Any) -> Any:
-    """Let one process at a time at a kernel's cache, so that the others load what it compiled.
-
-    No kernel calls itself, and numba's lock on threads comes first, so none waits for ever.
-    """
-    with global_compiler_lock, ExitStack() as turn:
-        with suppress(OSError):  # without the lock, work is only done twice
-            turn.enter_context(lock(path))
-        return load_or_compile(types)
 
 
 def _stamp(function: Callable[..., Any]) -> frozenset[tuple[str, int]]:

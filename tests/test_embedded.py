@@ -17,9 +17,9 @@ import pytest
 
 from pipeline.cli import db
 from pipeline.errors import TerrainError
-from pipeline.locks import try_lock
 from pipeline.store import embedded
 from pipeline.store.embedded import places, programs
+from pipeline.store.embedded.locks import try_lock
 
 pytestmark = pytest.mark.skipif(
     bool(os.environ.get("TERRAIN_DATABASE_URL")), reason="another server is being tested"

@@ -139,7 +139,7 @@ def _work(parcel: _Parcel) -> Outcome | Unusable:
     target, job, task = parcel.open()
     try:
         with _borrowed(target) as db:
-            return perform(db, job, task)
+            return perform(db, job, task, is_one_of_many=True)
     except TerrainError as error:
         return Unusable(str(error))
 

@@ -83,7 +83,7 @@ def _serve(pipe: Connection, job: Job) -> None:
 
     def answer() -> None:
         try:
-            pipe.send(perform(db, job, pipe.recv()))
+            pipe.send(perform(db, job, pipe.recv(), is_one_of_many=True))
         except Unusable as error:
             pipe.send(error)
 

@@ -23,17 +23,17 @@ ATTEMPTS = 3
 PATIENCE_SECONDS = 20
 
 
-def perform(db: Database, job: Job, task: Task) -> Outcome:
+def perform(db: Database, job: Job, task: Task, is_one_of_many: bool = False) -> Outcome:
     """Do a task. Whatever goes wrong is in its outcome, unless the database is `Unusable`."""
     try:
         name = catalogue.check_name(task.name)
         terrain = job.loaded(task).terrain
         for _ in range(ATTEMPTS - 1):
             try:
-                return _store(db, job, name, terrain)
+                return _store(db, job, name, terrain, is_one_of_many)
             except (Disconnected, Unreachable):
                 _wait_for_server(db)
-        return _store(db, job, name, terrain)
+        return _store(db, job, name, terrain, is_one_of_many)
     except Unusable:
         raise
     except Exception as error:
@@ -55,11 +55,15 @@ def first_map() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _store(db: Database, job: Job, name: str, terrain: Terrain | None) -> Outcome:
+def _store(
+    db: Database, job: Job, name: str, terrain: Terrain | None, is_one_of_many: bool
+) -> Outcome:
     with db.server.session() as connection:
         entry = catalogue.find_entry(connection, name)
     if entry and _is_done(entry, job, terrain):
         return Outcome(name, "unchanged", entry.counts)
+    if is_one_of_many:
+        import pipeline.batch.compiling  # noqa: F401 - only now, since it loads numba
     m = db.analyze(terrain, name, job.replace) if terrain else _reanalyze(db, job, name)
     return Outcome(name, "stored", (len(m.regions), len(m.chokepoints), len(m.bases)))
 

@@ -148,6 +148,24 @@ def test_one_map_needs_no_batch_machinery_and_a_stored_one_no_kernels(own, tmp_p
     assert b"unchanged" in second and b"numba" not in second
 
 
+def test_workers_compile_each_kernel_once_between_them(tmp_path):
+    (tmp_path / "kernels.py").write_text(
+        "import numba, sys, pipeline.batch.compiling\n"
+        + "".join(f"@numba.njit(cache=True)\ndef f{n}(x): return x + {n}\n" for n in range(8))
+        + "print(flush=True); input()\n"
+        + "all = [globals()[f'f{n}'] for n in range(8)]\n"
+        + "print(sum(f(1) and len(f.stats.cache_misses) for f in all))"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    workers = [subprocess.Popen([sys.executable, tmp_path / "kernels.py"], **pipes) for _ in "ab"]
+    for worker in workers:
+        worker.stdout.readline()
+    for worker in workers:
+        worker.stdin.write(b"\n")
+    # A worker learns that the cache is cold by missing one kernel, which it then compiles too.
+    assert 8 <= sum(int(worker.communicate()[0]) for worker in workers) <= 9
+
+
 def test_reanalyze_needs_no_file_and_keeps_fields_and_other_settings(own, run):
     given = rooms(0).replace(profile={"min_radius": 3})
     own.analyze(given, "m")

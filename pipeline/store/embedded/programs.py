@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from pipeline.errors import TerrainError
-from pipeline.locks import lock
 from pipeline.store.embedded import places
+from pipeline.store.embedded.locks import lock
 
 # A data folder belongs to its PostgreSQL major version.
 PACKAGES = ("postgresql 18.*", "postgis 3.6.*")

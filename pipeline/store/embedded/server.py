@@ -23,8 +23,8 @@ from typing import Self
 from urllib.parse import quote
 
 from pipeline.errors import TerrainError
-from pipeline.locks import lock, try_lock
 from pipeline.store.embedded import cluster, places, programs
+from pipeline.store.embedded.locks import lock, try_lock
 
 IDLE_SECONDS = 60
 PATIENCE_SECONDS = 120
