@@ -18,10 +18,12 @@ SLANT = round(DIAGONAL * UNIT)
 
 # Quadrant `q` is the directions from `2 q` to `2 q + 2`. A cell is a corner if it can step to
 # either side of a blocked diagonal neighbour, and ways in the two quadrants beside that graze it.
+# Times 257 repeats a byte, so that the last quadrant wraps round.
 _ROUNDS = [((np.arange(256) * 257) >> 2 * quadrant & 7) == 0b101 for quadrant in range(4)]
 #: By a cell's moves: bit `q` is set if a way in quadrant `q` grazes a corner there.
 GRAZED = ((_ROUNDS[1] | _ROUNDS[3]) * 0b0101 + (_ROUNDS[0] | _ROUNDS[2]) * 0b1010).astype(np.uint8)
 ALL_QUADRANTS = np.uint8(0b1111)
+#: The same for an even and an odd quadrant, as the two halves of a number.
 _STOPS = (GRAZED[:, None] >> np.arange(2) & 1).astype(np.uint16).view(np.uint32).ravel()
 
 
@@ -38,7 +40,7 @@ class Sight(NamedTuple):
 
 #: `via` is the corner that a shortcut passes, or -1. `steps` has a bit for each way to set out.
 LINK = np.dtype([("length", "i8"), ("other", "u4"), ("via", "i4"), ("steps", "u1")])
-FIRST, END, ROOM = range(3)
+FIRST, END, LIMIT = range(3)
 
 
 class Graph(NamedTuple):
@@ -70,13 +72,14 @@ def _measure_runs(moves: NDArray[np.uint8], pairs: NDArray[np.uint32]) -> None:
     for sign in (-1, 1):
         for index in range(moves.size):
             cell = np.uint32(index if sign < 0 else moves.size - 1 - index)
-            for turn in range(2):
-                way, pair = np.uint32(1 - sign + turn), 0
-                if legal[cell] >> 2 * way & 1:
-                    ahead = np.uint32(cell + sign * (columns if turn else 1))
+            for axis in range(2):
+                side, pair = np.uint32(1 - sign + axis), 0  # west and north, then east and south
+                if legal[cell] >> 2 * side & 1:
+                    ahead = np.uint32(cell + sign * (columns if axis else 1))
                     stops = _STOPS[legal[ahead]]
-                    pair = (pairs[ahead, way] + 0x20002) & ~(0xFFFF * stops) | stops
-                pairs[cell, way] = pair
+                    # Each half is 1 if it stops there, and else 2 more than the one ahead.
+                    pair = (pairs[ahead, side] + 0x20002) & ~(0xFFFF * stops) | stops
+                pairs[cell, side] = pair
 
 
 @kernel
@@ -86,8 +89,8 @@ def _list_links(sight: Sight, cells: NDArray[np.int64], graph: Graph) -> bool:
         seen = linked_corners(sight, cells[number], GRAZED[legal[cells[number]]])
         first = spans[number, FIRST]
         spans[number, END] = first + len(seen)
-        spans[number, ROOM] = spans[number + 1, FIRST] = first + len(seen) * 3 // 2
-        if spans[number, ROOM] > len(links):
+        spans[number, LIMIT] = spans[number + 1, FIRST] = first + len(seen) * 3 // 2
+        if spans[number, LIMIT] > len(links):
             return False
         for index in range(len(seen)):
             link = links[first + index]
@@ -105,6 +108,7 @@ def linked_corners(sight: Sight, cell: int, quadrants: np.uint8) -> NDArray[np.i
     """
     moves, corner, runs = sight
     columns, legal = moves.shape[1], moves.reshape(moves.size)
+    # Each of the 8 slots finds at most one corner at the cell, and one at each diagonal step.
     seen, count = np.empty((8 * min(len(moves), columns) + 8, 3), np.int64), 0
     for slot in range(8):
         quadrant, diagonal, straight = slot // 2, slot | 1, (slot + slot % 2) % 8

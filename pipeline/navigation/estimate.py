@@ -80,21 +80,21 @@ def _legs_back(graph: Graph, patch: Any, gate: Any, out: Table) -> tuple[int, in
 
 
 @kernel
-def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool, is_turned: bool) -> Tree:
-    """Search from the goal: by A* until the ways to `start` are known, or else to every gate.
+def _search(graph: Graph, starts: Places, goal: Places, is_reversed: bool) -> Tree:
+    """Search from the goal until the ways from all `starts` are known; by A* if there is one.
 
-    If `is_turned`, the lengths are those of the ways out from the goal.
+    If `is_reversed`, the lengths are those of the ways out from the goal.
     """
-    gates, slots = graph[3], graph[1]
+    gates, slots, start, is_aimed = graph[3], graph[1], starts[0], len(starts) == 1
     ways, heap = np.full(len(gates), NO_WAY << 32), np.empty((4 * len(gates) + 2, 2), np.int64)
     legs, best, waiting = np.empty(len(gates), np.int32), NO_WAY, np.int64(0)
     gate, row, column, so_far = np.int64(-1), goal[1], goal[2], 0
-    patches = np.int64(goal[0]), np.int64(0)
+    patches, taken = (np.int64(goal[0]), np.int64(0)), 0
     while True:
         if waiting + 2 * len(gates) >= len(heap):
             heap = np.concatenate((heap, heap))
         for side in range(2):
-            if is_turned and gate >= 0:
+            if is_reversed and gate >= 0:
                 first, count = _legs_back(graph, patches[side], gate, legs)
             else:
                 first, count = _legs(graph, patches[side], row, column, legs)
@@ -104,8 +104,14 @@ def _search(graph: Graph, start: Places, goal: Places, is_aimed: bool, is_turned
                     rest = octile(gates[other, 3] - start[1], gates[other, 4] - start[2])
                     waiting = push(heap, waiting, length + rest * is_aimed, other)
                 ways[other] = min(ways[other], length << 32 | (gate + 1) << 1 | side)
-        if is_aimed and start[0] in patches:
-            best = _entry(graph, ways, start, legs) >> 32
+        taken += 1
+        # Many starts are slow to check, so that is done only each time the search has doubled.
+        if start[0] in patches if is_aimed else taken & taken - 1 == 0:
+            best = 0
+            for each in range(len(starts)):
+                best = max(best, _entry(graph, ways, starts[each], legs) >> 32)
+                if best >= NO_WAY:
+                    break
         while True:
             if not waiting or heap[1, 0] > best:
                 return ways
@@ -198,11 +204,11 @@ def estimate_each(graph: Graph, cache: Table, starts: Places, goals: Places) -> 
 
 @kernel
 def search_each(
-    graph: Graph, starts: Places, goals: Places, is_turned: bool
+    graph: Graph, starts: Places, goals: Places, is_reversed: bool
 ) -> NDArray[np.float64]:
     """Return distances with no cache. Pairs in a row that have one goal share its search.
 
-    If `is_turned`, the ways are those from the goals to the starts.
+    If `is_reversed`, the ways are those from the goals to the starts.
     """
     found, legs = np.empty(len(starts)), np.empty(len(graph[3]), np.int32)
     first = 0
@@ -210,7 +216,7 @@ def search_each(
         end, row, column = first + 1, goals[first, 1], goals[first, 2]
         while end < len(starts) and goals[end, 1] == row and goals[end, 2] == column:
             end += 1
-        ways = _search(graph, starts[first], goals[first], end == first + 1, is_turned)
+        ways = _search(graph, starts[first:end], goals[first], is_reversed)
         for pair in range(first, end):
             length = _entry(graph, ways, starts[pair], legs) >> 32
             found[pair] = length / STEP if length < NO_WAY else np.inf
@@ -247,7 +253,7 @@ def route(graph: Graph, start: Places, goal: Places) -> tuple[bool, NDArray[np.i
     passed, size = np.empty(len(gates), np.int32), 0
     if start[0] == goal[0]:
         return True, passed[:0]
-    ways = _search(graph, start, goal, True, False)
+    ways = _search(graph, start.reshape(1, 3), goal, False)
     best = _entry(graph, ways, start, np.empty(len(gates), np.int32))
     if best >> 32 >= NO_WAY:
         return False, passed[:0]

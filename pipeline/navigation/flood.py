@@ -37,10 +37,10 @@ def flood(
     if begin.size != cells.size:
         raise ValueError("each seed needs one start distance")
     moves = legal_moves(np.require(passable, np.bool_, ["C", "W"]))
-    # numpy asks for huge pages and numba does not, which costs a large grid a third more time.
-    found = Flood(np.empty(moves.shape), np.empty(moves.shape, np.int32))
-    spread(moves, cells, begin, begin.argsort(), float(limit), *(grid.ravel() for grid in found))
-    return found
+    # numpy asks for huge pages and numba does not, and on a large grid that shows.
+    distance, owner = np.empty(moves.shape), np.empty(moves.shape, np.int32)
+    spread(moves, cells, begin, begin.argsort(), float(limit), distance.ravel(), owner.ravel())
+    return Flood(distance, owner)
 
 
 def _onward() -> NDArray[np.uint8]:

@@ -1,4 +1,4 @@
-"""Queues for kernels: a set of bits, and a binary heap of (key, node) rows, the least in row 1."""
+"""For queues in kernels: a scan of bits, and a heap of (key, node) rows, the least in row 1."""
 
 from typing import Any
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.jit import inline, kernel
-from pipeline.navigation.corners import END, FIRST, ROOM, Graph
+from pipeline.navigation.corners import END, FIRST, LIMIT, Graph
 
 NO_WAY = 2**60
 
@@ -47,26 +47,25 @@ CLASHES = _clashes()
 
 
 def build_hierarchy(
-    graph: Graph, moves: NDArray[np.uint8], core: int, work: int
+    graph: Graph, moves: NDArray[np.uint8], core_size: int, work: int
 ) -> tuple[Hierarchy, NDArray[np.int64]] | None:
     """Use up a graph whose corners have these moves. Return its hierarchy, and the corners by rank.
 
-    Return None if the links outgrow the graph's room, or grow so dense as to pass `work`.
+    Return None if the links outgrow the graph's room, or the work left is ever forecast too high.
     """
     order = np.arange(moves.size)
     if not _contract(graph, moves, CLASHES, order, work):
         return None
-    rank = np.full(order.size + 1, -1, np.int32)
+    rank = np.full(order.size + 1, -1, np.int32)  # the spare entry maps -1 to itself
     rank[order] = np.arange(order.size)
     spans = graph.spans[order].astype(np.int64)
     counts = spans[:, END] - spans[:, FIRST]
     first = np.append(0, counts.cumsum())
     kept = np.arange(first[-1]) + np.repeat(spans[:, FIRST] - first[:-1], counts)
     other, length, via = (graph.links[field][kept] for field in ("other", "length", "via"))
-    table = np.empty((min(core, order.size),) * 2, np.int64)
-    built = Hierarchy(
-        first.astype(np.uint32), rank[other].view(np.uint32), length, rank[via], table
-    )
+    table = np.empty((min(core_size, order.size),) * 2, np.int64)
+    above = rank[other].view(np.uint32)
+    built = Hierarchy(first.astype(np.uint32), above, length, rank[via], table)
     _fill_core(built)
     return built, order
 
@@ -81,8 +80,9 @@ def _contract(
 ) -> bool:
     """Take out every corner, put `order` into that order, and return whether all went in budget.
 
-    Each round takes those that have few links and have lost few neighbours, and the next round
-    asks less. That thins the graph evenly, which keeps the climbs short.
+    Each round takes the corners whose score is within a rising bar. The score counts links, lost
+    neighbours, and the longest climb that ends there. So the graph thins evenly, and climbs stay
+    short.
     """
     spans, links = graph
     depth, lost = np.empty(order.size, np.int64), np.empty(order.size, np.int64)
@@ -97,7 +97,7 @@ def _contract(
             count = len(_span(spans, corner))
             if 2 * (count + depth[corner]) + lost[corner] > bar:
                 continue
-            # A corner costs about the cube of its links, and those that are left are no cheaper.
+            # A corner costs about the cube of its links, and those that are left tend to have more.
             if (order.size - taken) * float(count) ** 3 > work:
                 return False
             order[place], order[taken] = order[taken], corner
@@ -175,13 +175,13 @@ def _place(graph: Graph, corner: Any, other: Any) -> Any:
     spans, links = graph
     own, spare = spans[corner], spans[-1]
     count = np.int64(_find(graph, corner, other)) - own[FIRST]
-    if own[FIRST] + count == own[ROOM]:
+    if own[FIRST] + count == own[LIMIT]:
         if spare[FIRST] + 2 * count + 1 > len(links):
             return -1
         for link in range(count):
             links[spare[FIRST] + link] = links[own[FIRST] + link]
         own[FIRST] = own[END] = spare[FIRST]
-        own[ROOM] = spare[FIRST] = own[FIRST] + 2 * count + 1
+        own[LIMIT] = spare[FIRST] = own[FIRST] + 2 * count + 1
     own[END] = max(own[END], own[FIRST] + count + 1)
     return own[FIRST] + count
 

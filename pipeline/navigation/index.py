@@ -11,7 +11,7 @@ from pipeline.navigation.corners import ALL_QUADRANTS, SLANT, UNIT, Sight, linke
 from pipeline.navigation.heap import lowest_bit
 from pipeline.navigation.hierarchy import NO_WAY, build_hierarchy, links_up
 
-# The memory and the work that an index may take.
+# The memory that an index may take, and the forecast of work at which it is given up.
 MAX_CELLS = 4096**2
 LINKS_PER_CELL, MOST_LINKS = 4, 2**24
 WORK_PER_CELL = 2**16
@@ -42,9 +42,9 @@ class _Meeting(NamedTuple):
     length: int
     #: Where the climbs from the start and from the goal end; -1 if the way is direct.
     tops: tuple[int, int]
-    #: The corners that either climb came to, lowest first.
+    #: The corners whose links were followed, lowest first.
     climbed: NDArray[np.uint32]
-    #: By corner, for those alone: how far it is from the start and from the goal.
+    #: By corner, if a climb came to it: how far it is from the start and from the goal.
     reach: NDArray[np.int64]
 
 
@@ -56,8 +56,8 @@ def build_index(passable: NDArray[np.bool_], moves: NDArray[np.uint8]) -> Tables
         return None
     cells, sight, graph = surveyed
     # The core's table grows as the grid does. An odd width spreads it over the processor's cache.
-    core = math.isqrt(moves.size) | 1
-    built = build_hierarchy(graph, moves.take(cells), core, WORK_PER_CELL * size)
+    core_size = math.isqrt(moves.size) | 1
+    built = build_hierarchy(graph, moves.take(cells), core_size, WORK_PER_CELL * size)
     if not built:
         return None
     hierarchy, order = built
@@ -115,7 +115,7 @@ def _meet(index: Index, start: int, goal: int) -> _Meeting:
     reach, climbed = np.empty((corners, 2), np.int64), np.empty(corners, np.uint32)
     best, top, count = _direct(index.moves, start, goal), -1, 0
     if best < NO_WAY:
-        return _Meeting(best, (top, top), climbed, reach)
+        return _Meeting(best, (top, top), climbed[:0], reach)
     # A bit for each corner that waits. Only those have a row in `reach`, so it needs no clearing.
     waiting = np.empty(corners // 64 + 1, np.int64)
     for word in range(waiting.size):
@@ -126,7 +126,7 @@ def _meet(index: Index, start: int, goal: int) -> _Meeting:
             far = near[link, 1]
             _offer(waiting, reach, near[link, 0], NO_WAY if side else far, far if side else NO_WAY)
     lowest = corners - len(index.core)
-    entries, entered, left = np.empty((2, len(index.core) + 1, 2), np.int64), 0, 0
+    doors, entries, exits = np.empty((2, len(index.core), 2), np.int64), 0, 0
     for word in range(waiting.size):
         while waiting[word]:
             corner = np.uint32(64 * word + lowest_bit(waiting[word]))
@@ -135,14 +135,15 @@ def _meet(index: Index, start: int, goal: int) -> _Meeting:
             if out + back < best:
                 best, top = out + back, int(corner)
             if corner >= lowest:
-                entries[0, entered, 0], entries[0, entered, 1] = corner - lowest, out
-                entries[1, left, 0], entries[1, left, 1] = corner - lowest, back
-                entered, left = entered + (out < best), left + (back < best)
+                # List it for both ends, and keep it where it can help: a branch would cost more.
+                doors[0, entries, 0], doors[0, entries, 1] = corner - lowest, out
+                doors[1, exits, 0], doors[1, exits, 1] = corner - lowest, back
+                entries, exits = entries + (out < best), exits + (back < best)
             elif min(out, back) < best:
                 climbed[count], count = corner, count + 1
                 for link in links_up(first, corner):
                     _offer(waiting, reach, above[link], out + length[link], back + length[link])
-    across, one, other = _cross(index.core, entries[0, :entered], entries[1, :left], best)
+    across, one, other = _cross(index.core, doors[0, :entries], doors[1, :exits], best)
     tops = (lowest + one, lowest + other) if across < best else (top, top)
     return _Meeting(across, tops, climbed[:count], reach)
 

@@ -60,11 +60,10 @@ class Router:
     def _each(self, starts: NDArray[np.int64], goals: NDArray[np.int64]) -> NDArray[np.float64]:
         cells = estimate_each(self._graph, self._gates.cache, starts, goals)
         if len(self._gates.cache) == 0 and (left := np.isnan(cells)).any():
-            is_turned = len(starts) > 1 and bool(
-                (starts == starts[0]).all()
-            )  # so that one search serves all
-            ends = (goals[left], starts[left]) if is_turned else (starts[left], goals[left])
-            cells[left] = search_each(self._graph, *ends, is_turned)
+            # One search serves all the ways to a point, or all those from it.
+            is_reversed = len(starts) > 1 and bool((starts == starts[0]).all())
+            ends = (goals[left], starts[left]) if is_reversed else (starts[left], goals[left])
+            cells[left] = search_each(self._graph, *ends, is_reversed)
         return cells * self._frame.cell_size
 
     def _place(self, point: PointLike) -> tuple[int, int, int]:

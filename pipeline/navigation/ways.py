@@ -11,7 +11,8 @@ from pipeline.navigation.flood import flood
 from pipeline.navigation.index import Tables, build_index, look_up, look_up_pairs, look_up_way
 from pipeline.navigation.moves import STEP_LENGTH, legal_moves, offset
 
-#: An index takes about as long to build as this many floods of the whole grid.
+#: A game map's index takes about as long as this many floods of the whole grid. Among scattered
+#: specks it can take ten times that, or more.
 FLOODS_PER_INDEX = 8
 #: What a flood costs however small it is, and what a look-up in the index costs, in flooded cells.
 FLOOD_OVERHEAD, LOOK_UP = 4096, 1000
@@ -21,7 +22,7 @@ class Ways:
     """Answers for one grid, which must not change. A cell of -1 is nowhere. Threads may share it.
 
     If `eager`, the first question builds the index. Otherwise floods answer until they have cost
-    as much as the index would, so a grid that soon changes again never pays for one.
+    as much as a usual index, so a grid that soon changes again never pays for one.
     """
 
     def __init__(self, free: NDArray[np.bool_], eager: bool) -> None:
