@@ -129,8 +129,9 @@ def _meet(index: Index, start: int, goal: int) -> _Meeting:
     doors, entries, exits = np.empty((2, len(index.core), 2), np.int64), 0, 0
     for word in range(waiting.size):
         while waiting[word]:
-            corner = np.uint32(64 * word + lowest_bit(waiting[word]))
-            waiting[word] &= waiting[word] - 1
+            bit = lowest_bit(waiting[word])
+            waiting[word] ^= 1 << bit
+            corner = np.uint32(64 * word + bit)
             out, back = reach[corner, 0], reach[corner, 1]
             if out + back < best:
                 best, top = out + back, int(corner)
