@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.frame import Frame, Point
+from pipeline.ragged import ranges
 
 RESOURCES = frozenset({"mineral", "geyser"})
 REMOVABLE = frozenset({"mineral", "destructible"})
@@ -90,7 +91,7 @@ def footprints(objects: tuple[MapObject, ...], frame: Frame) -> Footprints:
         raise TerrainError("the objects cover the map more than 16 times over")
     index = np.repeat(np.arange(len(objects)), counts)
     starts = np.cumsum(counts) - counts
-    down, across = np.divmod(np.arange(len(index)) - starts[index], np.maximum(size[index, 0], 1))
+    down, across = np.divmod(ranges(counts), np.maximum(size[index, 0], 1))
     cells = (first[index, 1] + down) * frame.columns + first[index, 0] + across
     for o in listed:
         own = [row * frame.columns + column for column, row in o.cells or ()]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pipeline.geometry.contours import Contours
 from pipeline.jit import inline, kernel
+from pipeline.ragged import ranges
 
 #: Walls are cut into pieces of this many segments, so that an index finds the near ones.
 PIECE_SEGMENTS = 64
@@ -49,7 +50,7 @@ def simplify(contours: Contours, pins: NDArray[np.intp]) -> Outlines:
     stops = np.flatnonzero(is_start | ~is_wall)
     sizes = stops[np.searchsorted(stops, starts, "right")] - starts + 1
     pieces = np.append(0, np.cumsum(sizes))
-    members = np.arange(pieces[-1]) + np.repeat(starts - pieces[:-1], sizes)
+    members = ranges(sizes, starts)
     obstacle = contours.obstacle[np.searchsorted(offsets, starts, "right") - 1]
     return Outlines(rings, Lines(points.take(members, axis=0), pieces, obstacle))
 

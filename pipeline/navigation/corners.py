@@ -23,7 +23,7 @@ _ROUNDS = [((np.arange(256) * 257) >> 2 * quadrant & 7) == 0b101 for quadrant in
 #: By a cell's moves: bit `q` is set if a way in quadrant `q` grazes a corner there.
 GRAZED = ((_ROUNDS[1] | _ROUNDS[3]) * 0b0101 + (_ROUNDS[0] | _ROUNDS[2]) * 0b1010).astype(np.uint8)
 ALL_QUADRANTS = np.uint8(0b1111)
-#: The same for an even and an odd quadrant, as the two halves of a number.
+#: `GRAZED` for an even and an odd quadrant, as the two halves of a number.
 _STOPS = (GRAZED[:, None] >> np.arange(2) & 1).astype(np.uint16).view(np.uint32).ravel()
 
 

@@ -10,6 +10,7 @@ from pipeline.geometry.components import Runs, label_graph, paint
 from pipeline.jit import kernel
 from pipeline.navigation.estimate import fill_cache
 from pipeline.navigation.patches import find_patches, lay_blocks, measure_detours
+from pipeline.ragged import ranges
 
 #: The most gates across one chokepoint.
 MOST_ACROSS = 5
@@ -68,8 +69,7 @@ def _crossings(runs: Runs, columns: int) -> tuple[NDArray[np.intp], NDArray[np.i
     above, below = runs.touching.take(np.flatnonzero(touching[:, 0] != touching[:, 1]), axis=0).T
     start = np.maximum(runs.start[above], runs.start[below])
     length = np.minimum(runs.end[above], runs.end[below]) - start
-    first = runs.row[above].astype(np.intp) * columns + start - (length.cumsum() - length)
-    upper = first.repeat(length) + np.arange(length.sum())
+    upper = ranges(length, runs.row[above].astype(np.intp) * columns + start)
     cells = np.column_stack([np.append(left, upper), np.append(left + 1, upper + columns)])
     pairs = np.append(beside, above.repeat(length)), np.append(beside + 1, below.repeat(length))
     sides = runs.label[np.column_stack(pairs)]

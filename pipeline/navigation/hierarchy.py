@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pipeline.jit import inline, kernel
 from pipeline.navigation.corners import END, FIRST, LIMIT, Graph
+from pipeline.ragged import ranges
 
 NO_WAY = 2**60
 
@@ -61,7 +62,7 @@ def build_hierarchy(
     spans = graph.spans[order].astype(np.int64)
     counts = spans[:, END] - spans[:, FIRST]
     first = np.append(0, counts.cumsum())
-    kept = np.arange(first[-1]) + np.repeat(spans[:, FIRST] - first[:-1], counts)
+    kept = ranges(counts, spans[:, FIRST])
     other, length, via = (graph.links[field][kept] for field in ("other", "length", "via"))
     table = np.empty((min(core_size, order.size),) * 2, np.int64)
     above = rank[other].view(np.uint32)

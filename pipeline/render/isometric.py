@@ -9,6 +9,7 @@ from PIL import Image
 
 from pipeline.frame import Frame
 from pipeline.map import Map
+from pipeline.ragged import ranges
 from pipeline.render import billboards, diamond, grids
 from pipeline.render.picture import Cells, Labels, Lines, Marks, Picture, Shape
 from pipeline.render.png import CORNERS, flatten, resampled
@@ -114,7 +115,7 @@ def _pieces(
     length = np.hypot(*step.T)
     counts = np.ceil(length / longest).astype(np.intp)
     owner = np.repeat(np.arange(len(counts)), counts)
-    piece = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+    piece = ranges(counts)
     along = (piece[:, None] + (0, 1)) / counts[owner, None]
     inset = np.minimum(0.4 / length[owner, None], 0.5)
     ends, rests = (

@@ -12,6 +12,7 @@ from pipeline.frame import Frame, Point
 from pipeline.geometry.nodes import Nodes
 from pipeline.model import Terrain
 from pipeline.navigation.closest import closest_map
+from pipeline.ragged import ranges
 
 # Where the ground on each side is sampled: shares of the line, and of the reach beyond it.
 _ACROSS, _BEYOND = (
@@ -85,7 +86,7 @@ def crossed_cells(
     across = ends[:, 1] - ends[:, 0]
     steps = np.abs(across).max(axis=1, initial=1).astype(np.intp)
     line = np.repeat(np.arange(len(ends)), steps)
-    share = (np.arange(len(line)) - (steps.cumsum() - steps)[line] + 0.5) / steps[line]
+    share = (ranges(steps) + 0.5) / steps[line]
     points = ends[line, 0] + across[line] * share[:, None]
     # A line along the edges of cells has those on both of its sides.
     both = np.concatenate([points - 1e-6, points + 1e-6]).astype(np.intp)
