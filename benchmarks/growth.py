@@ -31,12 +31,12 @@ def times(db: pipeline.Database, terrain: pipeline.Terrain, folder: Path) -> Ite
     yield "analyze", once(lambda: db.analyze(terrain, name))
     yield "db.map", once(lambda: db.map(name))
     m, random = db.map(name), np.random.default_rng(0)
-    ground = np.flatnonzero(m.scene.islands == 1)
+    ground = np.flatnonzero(m.state.islands == 1)
     first, _, last = np.array_split(ground, 3)
     starts, goals = (m.frame.centres(random.choice(c, ASKED)).tolist() for c in (first, last))
 
     def asking(call: Callable[..., object]) -> float:
-        return once(lambda: list(map(call, starts, goals))) / ASKED
+        return once(lambda: list(map(call, starts, goals, strict=False))) / ASKED
 
     def in_sql(function: str, a: list[float], b: list[float]) -> None:
         db.sql(f"SELECT terrain.{function}(%s, %s, %s, %s, %s)", [name, *a, *b])

@@ -22,7 +22,7 @@ def run(maps: Path) -> list[Row]:
         m = db.map(db.analyze(pipeline.read(maps / "broodwar/standard/aztec")).name)
 
         def points(count: int) -> np.ndarray:
-            return m.frame.centres(rng.choice(np.flatnonzero(m.scene.passable), count))
+            return m.frame.centres(rng.choice(np.flatnonzero(m.state.passable), count))
 
         def pairs(count: int) -> list[tuple[tuple[float, ...], ...]]:
             return [(tuple(a), tuple(b)) for a, b in points(2 * count).reshape(-1, 2, 2).tolist()]

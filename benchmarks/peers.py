@@ -41,8 +41,8 @@ METHODS = ("distance", "path")
 PATIENCE_SECONDS = 120
 
 #: Each peer's command, by its name.
-Peers = dict[str, list[str]]
-Line = tuple[str, str, str, float, float, float]
+type Peers = dict[str, list[str]]
+type Line = tuple[str, str, str, float, float, float]
 
 
 def compare_analysis(maps: Path, peers: Peers, rounds: int) -> list[Line]:

@@ -30,7 +30,7 @@ LOOKUPS = {
     "ground_distance": "terrain.ground_distance(:map, :x, :y, :y, :x)",
     "regions of a map": "sum(area) FROM terrain.regions WHERE map = :map",
 }
-Figures = Iterator[tuple[str, float]]
+type Figures = Iterator[tuple[str, float]]
 
 
 def make_maps(shared: Path, folder: Path, count: int) -> None:

@@ -12,7 +12,7 @@ from scipy import ndimage, optimize, spatial
 
 from pipeline import Map, Terrain, read
 
-Analyze = Callable[[Terrain], Map]
+type Analyze = Callable[[Terrain], Map]
 
 #: Each takes a grid, or the two coordinates of points with the map's width and height.
 TURNS = {
@@ -90,7 +90,7 @@ def estimate_error(maps: Iterable[Map]) -> tuple[float, float]:
     """Return the mean and the 95th percentile of the estimate's error, on random pairs."""
     rng, errors = np.random.default_rng(0), []
     for m in maps:
-        ground = np.flatnonzero(m.scene.passable)
+        ground = np.flatnonzero(m.state.passable)
         for start in m.frame.centres(rng.choice(ground, 10)):
             goals = rng.choice(ground, 50)
             exact = m.distance_field([start]).take(goals)

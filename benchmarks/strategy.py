@@ -42,7 +42,7 @@ def run(maps: Path) -> list[dict]:
 
 def _times(m: pipeline.Map) -> Iterator[tuple[str, float, float | None]]:
     random, tile = np.random.default_rng(0), tile_length(m)
-    ground = np.flatnonzero(m.scene.passable)
+    ground = np.flatnonzero(m.state.passable)
     scattered = m.frame.centres(random.choice(ground, 2000))
     strengths = random.uniform(1, 5, 2000) * np.tile([1, -1], 1000)
     starts = [base.position for base in m.bases if base.is_start and base.resources][:2]

@@ -14,7 +14,7 @@ from scipy.sparse import csgraph
 
 from pipeline.store.server import Server
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 #: Targets are stated for a machine on which the yardstick takes this long.
 REFERENCE_MS = 29
 

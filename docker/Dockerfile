@@ -1,6 +1,6 @@
 # Build from the top of the checkout: docker build -f docker/Dockerfile -t terrain .
 
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 # rasterio's wheels link to the system's expat.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libexpat1 \
@@ -14,10 +14,10 @@ RUN pip install --no-cache-dir uv && uv venv /opt/terrain
 ENV VIRTUAL_ENV=/opt/terrain UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 COPY --chown=terrain . /source
 WORKDIR /source
-RUN uv pip install --constraint requirements.lock .
+RUN uv pip install .
 
 FROM build AS tests
-RUN uv pip install --requirement requirements.lock --editable . && chown terrain /source
+RUN uv pip install --group dev --editable . && chown terrain /source
 USER terrain
 ENTRYPOINT ["pytest"]
 

@@ -15,27 +15,27 @@ if TYPE_CHECKING:
     from pipeline.database import connect as connect
     from pipeline.formats import read as read
     from pipeline.formats.sc2 import from_sc2 as from_sc2
-    from pipeline.frame import Point as Point
     from pipeline.generation.maps import generate as generate
-    from pipeline.map import Map as Map
-    from pipeline.map import load as load
-    from pipeline.model import Terrain as Terrain
-    from pipeline.objects import MapObject as MapObject
-    from pipeline.profiles import Profile as Profile
-    from pipeline.profiles import get_profile as get_profile
+    from pipeline.map.map import Map as Map
+    from pipeline.map.map import load as load
+    from pipeline.model.frame import Point as Point
+    from pipeline.model.objects import MapObject as MapObject
+    from pipeline.model.profiles import Profile as Profile
+    from pipeline.model.profiles import get_profile as get_profile
+    from pipeline.model.terrain import Terrain as Terrain
 
 _HOMES = {
     "Database": "database",
-    "Map": "map",
-    "MapObject": "objects",
-    "Point": "frame",
-    "Profile": "profiles",
-    "Terrain": "model",
+    "Map": "map.map",
+    "MapObject": "model.objects",
+    "Point": "model.frame",
+    "Profile": "model.profiles",
+    "Terrain": "model.terrain",
     "connect": "database",
     "from_sc2": "formats.sc2",
     "generate": "generation.maps",
-    "get_profile": "profiles",
-    "load": "map",
+    "get_profile": "model.profiles",
+    "load": "map.map",
     "read": "formats",
 }
 __all__ = ["TerrainError", *_HOMES]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.features import (
+from pipeline.model.features import (
     Area,
     Base,
     Chokepoint,
@@ -21,12 +21,12 @@ from pipeline.features import (
     Unserved,
     bases_by_region,
 )
-from pipeline.objects import Box, MapObject
-from pipeline.record import NO_WAY, SCENE_GRIDS, STEP, Record
-from pipeline.scene import Scene
+from pipeline.model.objects import Box, MapObject
+from pipeline.model.record import NO_WAY, SCENE_GRIDS, STEP, Record
+from pipeline.state import State
 
 if TYPE_CHECKING:
-    from pipeline.navigation.router import Router
+    from pipeline.navigation.hpa.router import Router
 
 
 class Analysis:
@@ -35,8 +35,8 @@ class Analysis:
     Kernels are imported only then, so a stored map opens without numba.
     """
 
-    def __init__(self, name: str, layout: Layout, scene: Scene) -> None:
-        self.name, self.layout, self.scene = name, layout, scene
+    def __init__(self, name: str, layout: Layout, state: State) -> None:
+        self.name, self.layout, self.state = name, layout, state
         self.terrain, self.frame = layout.terrain, layout.terrain.frame
         self.obstacles: tuple[Obstacle, ...] = layout.obstacles
         #: The region of each cell; 0 where the bare ground is blocked or in no region.
@@ -51,12 +51,12 @@ class Analysis:
     ) -> Self:
         layout, grids = record.layout, record.grids
         sites = tuple(Site(b.position, b.resources, b.is_start) for b in record.bases)
-        scene = Scene(layout.terrain, gone, buildings, Sites(sites, record.unserved))
-        vars(scene).update({name: grids[name] for name in SCENE_GRIDS})
-        restored = cls(record.name, layout, scene)
+        state = State(layout.terrain, gone, buildings, Sites(sites, record.unserved))
+        vars(state).update({name: grids[name] for name in SCENE_GRIDS})
+        restored = cls(record.name, layout, state)
         restored.regions, restored.chokepoints = layout.regions, layout.chokepoints
         restored.bases, restored.roles = record.bases, record.roles
-        scene.areas = record.areas
+        state.areas = record.areas
         restored.base_steps = record.base_steps
         restored.closest_chokepoint = grids["closest_chokepoint"]
         if record.gates is not None:
@@ -67,7 +67,7 @@ class Analysis:
         layout = dataclasses.replace(
             self.layout, regions=self.regions, chokepoints=self.chokepoints
         )
-        grids = self.scene.grids() | {"closest_chokepoint": self.closest_chokepoint}
+        grids = self.state.grids() | {"closest_chokepoint": self.closest_chokepoint}
         return Record(
             self.name,
             layout,
@@ -85,14 +85,14 @@ class Analysis:
 
     @property
     def objects(self) -> tuple[MapObject, ...]:
-        return self.scene.objects
+        return self.state.objects
 
     @cached_property
     def regions(self) -> tuple[Region, ...]:
         from pipeline.survey.regions import medians
 
         bare, bases = self.layout.regions, bases_by_region(self.bases)
-        islands = medians(self.labels, self.scene.islands, len(bare), skip_zeros=True)
+        islands = medians(self.labels, self.state.islands, len(bare), skip_zeros=True)
         return tuple(
             dataclasses.replace(region, island=island, bases=bases.get(region.id, ()))
             for region, island in zip(bare, islands.tolist(), strict=True)
@@ -102,23 +102,23 @@ class Analysis:
     def chokepoints(self) -> tuple[Chokepoint, ...]:
         from pipeline.survey.gaps import obstruct
 
-        return obstruct(self.layout, self.scene.passable, self.objects)
+        return obstruct(self.layout, self.state.passable, self.objects)
 
     @cached_property
     def bases(self) -> tuple[Base, ...]:
         from pipeline.survey.bases import describe_bases
 
-        return describe_bases(self.scene, self.labels)
+        return describe_bases(self.state, self.labels)
 
     @property
     def unserved(self) -> tuple[Unserved, ...]:
         """The clusters of resources that have no base, each with the reason."""
-        return self.scene.sites.unserved
+        return self.state.sites.unserved
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
         """For each start in turn: its main, its naturals and its thirds."""
-        from pipeline.survey.roles import find_roles
+        from pipeline.bases.roles import find_roles
 
         least = self.terrain.profile.min_gap * self.frame.cell_size
         usable = [c for c in self.chokepoints if c.width >= least]
@@ -127,32 +127,32 @@ class Analysis:
     @property
     def areas(self) -> tuple[Area, ...]:
         """The continents of land and water, the hills and the shore."""
-        return self.scene.areas
+        return self.state.areas
 
     @property
     def closest_base(self) -> NDArray[Any]:
         """For every cell, the id of the base that is nearest for a ground unit."""
-        return self.scene.closest_base
+        return self.state.closest_base
 
     @cached_property
     def closest_chokepoint(self) -> NDArray[Any]:
         """For every cell, the id of the chokepoint whose line is nearest for a ground unit."""
         from pipeline.survey.chokepoints import closest_chokepoints
 
-        return closest_chokepoints(self.layout, self.chokepoints, self.scene.passable)
+        return closest_chokepoints(self.layout, self.chokepoints, self.state.passable)
 
     @cached_property
     def clearance(self) -> NDArray[np.float32]:
         """For every cell, the radius of the largest unit that can stand on its centre."""
-        return self.scene.clearance * np.float32(self.frame.cell_size / 4)
+        return self.state.clearance * np.float32(self.frame.cell_size / 4)
 
     @cached_property
     def gates(self) -> Gates:
         """The graph of gates, with the cached distances between them."""
-        from pipeline.navigation.gates import build_gates
+        from pipeline.navigation.hpa.gates import build_gates
         from pipeline.survey.chokepoints import grid_ends
 
-        bare, passable = self.layout.chokepoints, self.scene.passable
+        bare, passable = self.layout.chokepoints, self.state.passable
         # Specks of ground are in no region, but a unit that is set down there can still walk.
         free = passable.view(np.uint8)
         labels = np.maximum(self.labels, free) * free
@@ -160,10 +160,10 @@ class Analysis:
         return build_gates(labels, grid_ends([c.line for c in bare], self.frame), regions)
 
     @cached_property
-    def router(self) -> "Router":
-        from pipeline.navigation.router import Router
+    def router(self) -> Router:
+        from pipeline.navigation.hpa.router import Router
 
-        return Router(self.terrain, self.scene.passable, self.gates)
+        return Router(self.terrain, self.state.passable, self.gates)
 
     @cached_property
     def chokepoint_distances(self) -> NDArray[np.float64]:
@@ -185,6 +185,6 @@ class Analysis:
     @cached_property
     def base_steps(self) -> NDArray[np.int32]:
         table = self.router.between_all([base.position for base in self.bases])
-        for index, exact in self.scene.exact_distances.items():
+        for index, exact in self.state.exact_distances.items():
             table[index] = table[:, index] = exact
         return np.minimum(table * STEP / self.frame.cell_size, NO_WAY).round().astype(np.int32)

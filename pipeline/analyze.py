@@ -4,15 +4,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from pipeline.bases.sites import find_sites
-from pipeline.features import Layout
 from pipeline.geometry.contours import trace_obstacles
 from pipeline.geometry.nodes import find_nodes
 from pipeline.geometry.prune import medial_axis
 from pipeline.geometry.simplify import simplify
 from pipeline.geometry.voronoi import voronoi
-from pipeline.map import Map
-from pipeline.model import Terrain
-from pipeline.scene import Scene
+from pipeline.map.map import Map
+from pipeline.model.features import Layout
+from pipeline.model.terrain import Terrain
+from pipeline.state import State
 from pipeline.store.writer import Writer
 from pipeline.survey.chokepoints import measure_chokepoints
 from pipeline.survey.regions import label_regions, measure_regions
@@ -24,16 +24,16 @@ def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], No
     Three work at once: this thread, PostGIS, and a second thread. That one gets only the passes
     over whole grids, whose kernels release the GIL.
     """
-    scene = Scene(terrain)
+    state = State(terrain)
     with ThreadPoolExecutor(1) as beside:
-        # A head start on `scene.grids`, which would raise any error again.
-        beside.submit(lambda: (scene.islands, scene.clearance))
+        # A head start on `state.grids`, which would raise any error again.
+        beside.submit(lambda: (state.islands, state.clearance))
         store.put_map(name)
         done("input")
-        scene.sites = find_sites(terrain)
+        state.sites = find_sites(terrain)
         done("bases")
-        grids = beside.submit(scene.grids)
-        distances = beside.submit(lambda: scene.exact_distances)
+        grids = beside.submit(state.grids)
+        distances = beside.submit(lambda: state.exact_distances)
         contours = trace_obstacles(terrain)
         done("contours")
         diagram = voronoi(contours)
@@ -47,7 +47,7 @@ def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], No
         wait_for_split = store.split(outlines, nodes.probes, nodes.centres)
         done("simplify")
 
-        store.put_scene(scene)
+        store.put_scene(state)
         store.put_grids(**grids.result())
         done("areas and floods")
         obstacles, lines, polygons = wait_for_split()
@@ -57,7 +57,7 @@ def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], No
         store.put_grids(labels=labels)
         regions = measure_regions(terrain, nodes, polygons, labels)
         chokepoints = measure_chokepoints(terrain, nodes, lines, regions, labels)
-        analysed = Map(name, Layout(terrain, obstacles, regions, chokepoints, labels), scene)
+        analysed = Map(name, Layout(terrain, obstacles, regions, chokepoints, labels), state)
         store.put_chokepoints(analysed)
         done("labels and features")
         closest = beside.submit(lambda: analysed.closest_chokepoint)

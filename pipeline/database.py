@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from sqlalchemy import Engine
 
-    from pipeline.map import Map
-    from pipeline.model import Terrain
+    from pipeline.map.map import Map
+    from pipeline.model.terrain import Terrain
 
 
-def connect(url: str | None = None) -> "Database":
+def connect(url: str | None = None) -> Database:
     """Connect to `url`, else to TERRAIN_DATABASE_URL, else to the embedded server.
 
     The tables, views and functions are made or upgraded if they need it.
@@ -39,24 +39,24 @@ class Database:
         self.server = server
 
     @property
-    def engine(self) -> "Engine":
+    def engine(self) -> Engine:
         """A SQLAlchemy engine on the same database."""
         return self.server.engine
 
     def analyze(
         self,
-        terrain: "Terrain",
+        terrain: Terrain,
         name: str | None = None,
         replace: bool = False,
         *,
         on_stage: Callable[[str], None] = lambda stage: None,
-    ) -> "Map":
+    ) -> Map:
         """Analyse a map and store it in one transaction, under `name` or that of its file.
 
         If that very input is stored under the name already, it is just loaded. Other input under
         a used name is refused unless `replace` is set. `on_stage` hears of each stage as it ends.
         """
-        from pipeline.model import Terrain
+        from pipeline.model.terrain import Terrain
         from pipeline.store.writer import writing
 
         if not isinstance(terrain, Terrain):
@@ -78,14 +78,14 @@ class Database:
             on_stage("commit")
         return analysed
 
-    def map(self, name: str) -> "Map":
+    def map(self, name: str) -> Map:
         """Load a stored map. It stays usable after the connection closes."""
         from pipeline.store.reader import reading
 
         with self.server.session() as connection, reading(connection, check_name(name)) as stored:
             return stored.map()
 
-    def terrain(self, name: str) -> "Terrain":
+    def terrain(self, name: str) -> Terrain:
         """Load a stored map's input: its grids, objects and settings."""
         from pipeline.store.reader import reading
 
@@ -111,7 +111,7 @@ class Database:
                 raise catalogue.no_such_map(name)
             catalogue.delete_map(connection, name)
 
-    def store_field(self, name: str, field: str, grid: "ArrayLike") -> None:
+    def store_field(self, name: str, field: str, grid: ArrayLike) -> None:
         """Store a grid of the map's size as a raster, in place of any field of that name."""
         from pipeline.store.fields import store_field
 

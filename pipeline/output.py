@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pipeline.errors import TerrainError
+from pipeline.errors import TerrainError, naming
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 def suffix_of(path: PathLike, known: Collection[str]) -> str:
@@ -23,15 +23,13 @@ def suffix_of(path: PathLike, known: Collection[str]) -> str:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a path to write to. The file takes the place of `path` if the block succeeds."""
-    try:
+    with naming(path):
         target = Path(os.path.realpath(path))
         if target.exists() and not target.is_file():
-            raise TerrainError(f"{path}: exists, and is not a file")
+            raise TerrainError("exists, and is not a file")
         with tempfile.TemporaryDirectory(prefix=".terrain-", dir=target.parent) as scratch:
             draft = Path(scratch, "draft" + Path(path).suffix.lower())
             yield draft
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-    except OSError as error:
-        raise TerrainError(f"{path}: {error.strerror or error}") from error

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import psycopg
 
-from pipeline.model import Terrain
+from pipeline.model.terrain import Terrain
 from pipeline.store.tables import metadata
 
 ROOT = Path(__file__).parent.parent

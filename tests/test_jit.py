@@ -4,7 +4,7 @@ import sys
 
 
 def test_a_cached_kernel_is_dropped_when_one_that_it_calls_changes(tmp_path):
-    header = "from pipeline.jit import kernel\n"
+    header = "from pipeline.grid.jit import kernel\n"
     caller = "from callee import value\n@kernel\ndef call(): return value()"
     (tmp_path / "caller.py").write_text(header + caller)
     for number in (1, 2):

@@ -13,7 +13,7 @@ from .rules import BLOWS, DAMAGE, REACH, RELOAD, SIGHT, SPEED, STEEL, TEMPER, TI
 from .side import Side, Things
 
 #: Given its side, returns what to call once a tick.
-Player = Callable[[Side], Callable[[], object]]
+type Player = Callable[[Side], Callable[[], object]]
 
 
 def apart(ours: Things, theirs: Things) -> NDArray[np.float64]:
@@ -64,7 +64,7 @@ class Game:
         if not near.any():
             return np.zeros(0, np.intp)
         cells = self.map.frame.cells
-        seen = viewshed(self.map.scene, cells(side.things["position"][near]), sight[near], EYE, 0.0)
+        seen = viewshed(self.map.state, cells(side.things["position"][near]), sight[near], EYE, 0.0)
         return np.flatnonzero(seen.take(cells(enemy.things["position"])))
 
     def _fight(self, side: Side, enemy: Side, view: NDArray[np.intp]) -> tuple[Any, Any]:

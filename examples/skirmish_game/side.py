@@ -11,7 +11,7 @@ from pipeline.movement import Crowd
 
 from .rules import DAMAGE, HEALTH, INCOME, KINDS, RADIUS, SPEED, START_MONEY, TECH, THING, TICK
 
-Things = NDArray[Any]
+type Things = NDArray[Any]
 
 
 class Side:

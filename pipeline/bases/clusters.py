@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bases.tiles import Resources, Tiles
-from pipeline.geometry.components import find_root, label_graph
-from pipeline.jit import kernel
-from pipeline.navigation.flood import flood
-from pipeline.profiles import Profile
+from pipeline.grid.components import find_root, label_graph
+from pipeline.grid.flood import flood
+from pipeline.grid.jit import kernel
+from pipeline.model.profiles import Profile
 
 #: The flood's distance between tiles that touch is at most this.
 TOUCHING = 1.5
@@ -102,7 +102,7 @@ def _walls(
     """
 
     def total(groups: NDArray[np.int64], members: NDArray[np.bool_]) -> NDArray[np.intp]:
-        return np.bincount(groups, members)[groups]
+        return np.bincount(groups, members).astype(np.intp)[groups]
 
     minerals = ~resources.is_geyser
     greatest = np.zeros(barrier.max() + 1, np.int64)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import inline, kernel
-from pipeline.profiles import Profile
+from pipeline.grid.jit import inline, kernel
+from pipeline.model.profiles import Profile
 
 
 class Rules(NamedTuple):
@@ -23,7 +23,7 @@ class Rules(NamedTuple):
     first_of_equals: bool
 
     @classmethod
-    def of(cls, profile: Profile, is_symmetric: bool) -> "Rules":
+    def of(cls, profile: Profile, is_symmetric: bool) -> Rules:
         sizes = (profile.hall_width, profile.hall_height)
         lengths = (profile.resource_gap, profile.gap_corner, profile.mining_distance)
         width, height = (math.ceil(size / profile.tile) for size in sizes)
@@ -34,7 +34,7 @@ class Rules(NamedTuple):
 
 
 #: A hall's centre, and the side of the yard that it stands on.
-Hall = tuple[float, float, int]
+type Hall = tuple[float, float, int]
 
 #: A resource as it is mined from one side. A patch in a line that closes a passage has two faces.
 FACE = np.dtype(
@@ -167,7 +167,7 @@ def claim(
 ) -> list[int]:
     """Close the open faces that a hall serves, and return their resources.
 
-    It serves those in reach, and the rest of their runs up to twice as far: the back of a heap
+    It serves those in reach, and the rest of their runs up to twice as far: the back of a pile
     of minerals is no reason for a second hall.
     """
     near = _open_near(faces, hall[1], 2 * (rules.reach + rules.height))

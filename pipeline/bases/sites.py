@@ -10,10 +10,10 @@ from pipeline.bases.clusters import Clusters, find_clusters
 from pipeline.bases.halls import FACE, Hall, Rules, best_site, claim, legal_sites
 from pipeline.bases.tiles import Resources, Tiles, is_resource, list_resources, to_tiles
 from pipeline.errors import TerrainError
-from pipeline.features import Site, Sites, Unserved
-from pipeline.frame import Point
-from pipeline.model import Terrain
-from pipeline.profiles import Profile
+from pipeline.model.features import Site, Sites, Unserved
+from pipeline.model.frame import Point
+from pipeline.model.profiles import Profile
+from pipeline.model.terrain import Terrain
 
 #: The table of distances between bases grows with their square.
 MAX_BASES = 4096

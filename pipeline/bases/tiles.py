@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.model import Terrain
-from pipeline.objects import BLOCKING, Footprints, MapObject
-from pipeline.profiles import Profile
+from pipeline.model.objects import BLOCKING, Footprints, MapObject
+from pipeline.model.profiles import Profile
+from pipeline.model.terrain import Terrain
 
 
 class Tiles(NamedTuple):

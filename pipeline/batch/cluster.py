@@ -44,9 +44,7 @@ class _Parcel:
         return pickle.loads(zlib.decompress(self._packed))
 
 
-def run(
-    tasks: Sequence[Task], job: Job, db: Database, address: str
-) -> Generator[Outcome, None, None]:
+def run(tasks: Sequence[Task], job: Job, db: Database, address: str) -> Generator[Outcome]:
     """Yield each task's outcome as it comes. Dask gives a dead worker's tasks to the others."""
     target = _Target(db.server.url(), _identity(db), VERSION)
     waiting = deque(tasks)
@@ -108,7 +106,7 @@ def _outcome(future: Any, task: Task, address: str) -> Outcome:
         answer: Outcome | Unusable = future.result()
     except KilledWorker:
         return failure(task, "its worker died each time")
-    except (OSError, CancelledError):
+    except OSError, CancelledError:
         raise
     except Exception as error:
         raise TerrainError(

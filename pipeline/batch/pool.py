@@ -21,7 +21,7 @@ from pipeline.store.server import Server, Unusable
 DEATHS = 2
 
 
-def run(tasks: Sequence[Task], job: Job, jobs: int) -> Generator[Outcome, None, None]:
+def run(tasks: Sequence[Task], job: Job, jobs: int) -> Generator[Outcome]:
     """Yield each task's outcome as it comes."""
     waiting, deaths = deque(tasks), Counter[Task]()
     processes: dict[Any, Any] = {}
@@ -39,7 +39,7 @@ def run(tasks: Sequence[Task], job: Job, jobs: int) -> Generator[Outcome, None, 
                 task = busy.pop(pipe)
                 try:
                     answer = pipe.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     status = _end(pipe, processes.pop(pipe))
                     deaths[task] += 1
                     if deaths[task] < DEATHS:

@@ -14,7 +14,7 @@ from pipeline.database import connect
 
 def run(
     tasks: Sequence[Task], job: Job, jobs: int = 1, scheduler: str | None = None
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """Yield each task's outcome as it comes. Closing the generator stops the work.
 
     Several maps get a worker process even for one job, so that a crash on one spares the rest.

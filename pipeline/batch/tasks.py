@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 from pipeline.errors import TerrainError
 from pipeline.formats import find_maps, read
 from pipeline.formats.options import Options
-from pipeline.model import Terrain
-from pipeline.profiles import Profile
+from pipeline.model.profiles import Profile
+from pipeline.model.terrain import Terrain
 
 
 class Task(NamedTuple):

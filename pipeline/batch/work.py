@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from pipeline.batch.tasks import Job, Outcome, Task, failure
 from pipeline.database import Database
-from pipeline.model import Terrain
-from pipeline.profiles import get_profile
+from pipeline.model.profiles import get_profile
+from pipeline.model.terrain import Terrain
 from pipeline.store import catalogue
 from pipeline.store.server import Disconnected, Unreachable, Unusable
 from pipeline.version import VERSION
 
 if TYPE_CHECKING:
-    from pipeline.map import Map
+    from pipeline.map.map import Map
 
 #: A map that loses its connection this often may be what brings the server down.
 ATTEMPTS = 3
@@ -31,7 +31,7 @@ def perform(db: Database, job: Job, task: Task, is_one_of_many: bool = False) ->
         for _ in range(ATTEMPTS - 1):
             try:
                 return _store(db, job, name, terrain, is_one_of_many)
-            except (Disconnected, Unreachable):
+            except Disconnected, Unreachable:
                 _wait_for_server(db)
         return _store(db, job, name, terrain, is_one_of_many)
     except Unusable:
@@ -76,7 +76,7 @@ def _is_done(entry: catalogue.Entry, job: Job, terrain: Terrain | None) -> bool:
     return entry.settings == job.tuned(get_profile(entry.settings)).settings()
 
 
-def _reanalyze(db: Database, job: Job, name: str) -> "Map":
+def _reanalyze(db: Database, job: Job, name: str) -> Map:
     from pipeline.store.reader import Reader
 
     # Locked from reading to writing, or the old input could overwrite another writer's new one.

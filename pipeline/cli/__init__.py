@@ -1,15 +1,14 @@
-"""The `terrain` command. Each module here that has `register` adds its commands.
+"""The `terrain` command. The modules here each add their commands.
 
 They import what is slow to import only when they run, which keeps `--help` quick.
 """
 
 import argparse
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
+from pipeline.cli import analyze, balance, db, export, generate, influence, path, query, render
 from pipeline.errors import TerrainError
 from pipeline.version import VERSION
 
@@ -22,10 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"terrain {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for found in pkgutil.iter_modules(__path__):
-        module = import_module(f"{__name__}.{found.name}")
-        if hasattr(module, "register"):
-            module.register(commands)
+    for module in (analyze, balance, db, export, generate, influence, path, query, render):
+        module.register(commands)
     arguments = parser.parse_args(argv)
     try:
         status = arguments.run(arguments)

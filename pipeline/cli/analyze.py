@@ -95,20 +95,20 @@ def reanalyze(arguments: argparse.Namespace) -> int:
     return _report(_run(tasks, job, arguments), [], len(tasks), arguments.format)
 
 
-def _job(arguments: argparse.Namespace, **rest: Any) -> "Job":
+def _job(arguments: argparse.Namespace, **rest: Any) -> Job:
     from pipeline.batch.tasks import Job
 
     profile = None if arguments.profile is None else pipeline.get_profile(arguments.profile)
     return Job(profile, dict(arguments.set), **rest)
 
 
-def _run(tasks: Sequence["Task"], job: "Job", arguments: argparse.Namespace) -> Any:
+def _run(tasks: Sequence[Task], job: Job, arguments: argparse.Namespace) -> Any:
     from pipeline.batch.run import run
 
     return run(tasks, job, jobs=arguments.jobs or 1, scheduler=arguments.scheduler)
 
 
-def _report(outcomes: Any, failures: Sequence["Outcome"], count: int, style: str) -> int:
+def _report(outcomes: Any, failures: Sequence[Outcome], count: int, style: str) -> int:
     """Print errors as they come, then a row for each map that is stored, and a summary."""
     started, done = time.monotonic(), list(failures)
     for outcome in failures:
@@ -131,7 +131,7 @@ def _report(outcomes: Any, failures: Sequence["Outcome"], count: int, style: str
     return int(len(rows) < len(done))
 
 
-def _shown(outcomes: Iterable["Outcome"], count: int) -> Iterator["Outcome"]:
+def _shown(outcomes: Iterable[Outcome], count: int) -> Iterator[Outcome]:
     """Pass the outcomes on, printing errors and, for several maps, a progress bar."""
     write: Any = print
     if count > 1:

@@ -36,7 +36,7 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 def influence(arguments: argparse.Namespace) -> None:
     """Print the dispositions of the units in a file, and draw their influence."""
-    from pipeline.influence.units_file import read_units
+    from pipeline.formats.units_file import read_units
     from pipeline.render import render
     from pipeline.strategy import dispositions
 
@@ -58,7 +58,7 @@ def influence(arguments: argparse.Namespace) -> None:
     print(f"Drew {output}", file=sys.stderr)
 
 
-def _rows(found: "Dispositions", strengths: Any) -> list[tuple[Any, ...]]:
+def _rows(found: Dispositions, strengths: Any) -> list[tuple[Any, ...]]:
     def row(what: str, point: Any, *figures: Any, advice: str | None = None) -> tuple[Any, ...]:
         return what, *(point or (None, None)), *figures, *[None] * (5 - len(figures)), advice
 

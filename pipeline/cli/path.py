@@ -26,7 +26,7 @@ def path(arguments: argparse.Namespace) -> None:
         m = db.map(arguments.name)
     a, b = (arguments.x1, arguments.y1), (arguments.x2, arguments.y2)
     # One question is answered sooner than an index is built.
-    navigator = Navigator(m.terrain, m.scene.passable, eager=False)
+    navigator = Navigator(m.terrain, m.state.passable, eager=False)
     smooth = navigator.path(a, b, arguments.radius, smooth=True)
     if smooth is None:
         raise TerrainError(f"there is no way from {a} to {b} on {m.name!r}")

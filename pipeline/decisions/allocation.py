@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pipeline.errors import TerrainError
-from pipeline.influence.checks import number
+from pipeline.model.checks import number
 
 #: Learning doubles or halves a weight at most this many times, so no branch is ever given up.
 MOST_LEARNED = 2.0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.influence.checks import each, number
+from pipeline.model.checks import each, number
 
 
 @dataclass(eq=False)

@@ -8,13 +8,13 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pipeline.errors import TerrainError
-from pipeline.influence.checks import number
+from pipeline.errors import TerrainError, naming
+from pipeline.model.checks import number
 
 KINDS = {"buildings": "building", "units": "unit", "research": "research"}
 MOST_COPIES, DEPTH_BONUS = 10**6, 0.5
 #: One name, several (once for each copy), or a count for each name.
-Names = str | Iterable[str] | Mapping[str, int]
+type Names = str | Iterable[str] | Mapping[str, int]
 
 
 class Item(NamedTuple):
@@ -59,12 +59,8 @@ class DependencyGraph:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
         """Read a TOML file."""
-        try:
+        with naming(path, ValueError):
             return cls(tomllib.loads(Path(path).read_text("utf-8-sig")))
-        except OSError as error:
-            raise TerrainError(f"{path}: {error.strerror}") from error
-        except (ValueError, TerrainError) as error:
-            raise TerrainError(f"{path}: {error}") from error
 
     def __getitem__(self, name: str) -> Item:
         if name not in self.items:

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.frame import Point, PointLike, as_points
-from pipeline.influence.checks import each, number
+from pipeline.grid.moves import COLUMN_STEP, ROW_STEP, legal_moves
 from pipeline.influence.field import Field
 from pipeline.influence.tiling import tile_length
-from pipeline.map import Map
-from pipeline.navigation.moves import COLUMN_STEP, ROW_STEP, legal_moves
+from pipeline.map.map import Map
+from pipeline.model.checks import each, number
+from pipeline.model.frame import Point, PointLike, as_points
 from pipeline.strategy.dispositions import dispositions
 
 #: What each of some places is worth.
-Stakes = Mapping[tuple[float, float], float]
+type Stakes = Mapping[tuple[float, float], float]
 #: The same, as points and worths.
 _Valued = tuple[NDArray[np.float64], NDArray[np.float64]]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyogrio import errors, raw, read_info
 
 from pipeline.export.tables import LOCAL_CRS, Column, tables
-from pipeline.map import Map
+from pipeline.map.map import Map
 
 
 def write_geopackage(m: Map, path: Path) -> None:

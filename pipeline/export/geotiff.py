@@ -8,7 +8,7 @@ import rasterio
 from rasterio.errors import CRSError, NotGeoreferencedWarning
 
 from pipeline.export.tables import LOCAL_CRS, grids
-from pipeline.map import Map
+from pipeline.map.map import Map
 
 
 def write_geotiff(m: Map, path: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import shapely
 from numpy.typing import NDArray
 
-from pipeline.map import Map
+from pipeline.map.map import Map
 
 #: The coordinate system of a map that is nowhere on Earth. Without one, readers assume degrees.
 LOCAL_CRS = (
@@ -88,9 +88,9 @@ def grids(m: Map) -> dict[str, NDArray[Any]]:
         "walkable": m.terrain.walkable,
         "buildable": m.terrain.buildable,
         "height": m.terrain.height,
-        "passable": m.scene.passable,
+        "passable": m.state.passable,
         "labels": m.labels,
-        "islands": m.scene.islands,
+        "islands": m.state.islands,
         "clearance": m.clearance,
         "closest_base": m.closest_base,
         "closest_chokepoint": m.closest_chokepoint,

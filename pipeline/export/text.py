@@ -12,7 +12,7 @@ import shapely
 from numpy.typing import NDArray
 
 from pipeline.export.tables import LOCAL_CRS, Table, grids, tables
-from pipeline.map import Map
+from pipeline.map.map import Map
 from pipeline.version import VERSION
 
 #: A table of distances grows as the square of its side, and is left out past this one.

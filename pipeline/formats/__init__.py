@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from pipeline.errors import TerrainError
-from pipeline.formats.files import BROOD_WAR, MAP_SUFFIXES, RASTERS, ROS, find_maps, naming
+from pipeline.errors import TerrainError, naming
+from pipeline.formats.files import BROOD_WAR, MAP_SUFFIXES, RASTERS, ROS, find_maps
 from pipeline.formats.options import Options
-from pipeline.model import Terrain
-from pipeline.profiles import ProfileLike, get_profile
+from pipeline.model.profiles import ProfileLike, get_profile
+from pipeline.model.terrain import Terrain
 
 __all__ = ["find_maps", "read"]
 

@@ -15,8 +15,8 @@ from pipeline.formats.files import contents
 from pipeline.formats.mpq import MAX_BYTES, extract
 from pipeline.formats.options import Options
 from pipeline.formats.tilesets import NAMES, Tileset, load_tileset
-from pipeline.model import Terrain
-from pipeline.objects import RESOURCES, MapObject
+from pipeline.model.objects import RESOURCES, MapObject
+from pipeline.model.terrain import Terrain
 
 _SCENARIO = "staredit\\scenario.chk"
 _SECTIONS = (b"DIM ", b"ERA ", b"MTXM", b"UNIT", b"THG2")
@@ -31,7 +31,7 @@ _PICTURE_ONLY = 0x1000
 _UNBUILDABLE = 0x80
 _WALKABLE, _MID, _HIGH, _BLOCKS_VIEW = 1, 2, 4, 8
 
-Sections = dict[bytes, list[memoryview]]
+type Sections = dict[bytes, list[memoryview]]
 
 
 def read_broodwar(path: Path, options: Options, tilesets: str | os.PathLike[str] | None) -> Terrain:

@@ -2,29 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from pipeline.errors import TerrainError
+from pipeline.errors import TerrainError, naming
 
 NETPBM = frozenset({".pbm", ".pgm", ".pnm", ".ppm"})
 RASTERS = NETPBM | {".bmp", ".gif", ".jpeg", ".jpg", ".npy", ".png", ".tif", ".tiff"}
 BROOD_WAR = frozenset({".chk", ".scm", ".scx"})
 ROS = frozenset({".yaml", ".yml"})
 MAP_SUFFIXES = RASTERS | BROOD_WAR | ROS | {".map"}
-
-
-@contextmanager
-def naming(place: object) -> Iterator[None]:
-    """Put `place` before the message of an error in reading it."""
-    try:
-        yield
-    except TerrainError as error:
-        raise TerrainError(f"{place}: {error}") from error
-    except OSError as error:
-        raise TerrainError(f"{place}: {error.strerror or error}") from error
-    except UnicodeDecodeError as error:
-        raise TerrainError(f"{place}: not UTF-8 text, at byte {error.start}") from error
 
 
 def contents(path: Path, limit: int) -> bytes:

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.errors import TerrainError
-from pipeline.formats.files import contents, entries, naming
+from pipeline.errors import TerrainError, naming
+from pipeline.formats.files import contents, entries
 from pipeline.formats.mask import to_mask
 from pipeline.formats.options import Options
 from pipeline.formats.raster import read_raster
-from pipeline.frame import crs_name
-from pipeline.model import Terrain
-from pipeline.objects import check_spelling
-from pipeline.profiles import PROFILES
+from pipeline.model.frame import crs_name
+from pipeline.model.objects import check_spelling
+from pipeline.model.profiles import PROFILES
+from pipeline.model.terrain import Terrain
 
 _MAX_JSON_BYTES = 2**26
 #: The keys of `map.json` that we read, and what each must be.

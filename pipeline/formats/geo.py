@@ -15,8 +15,8 @@ from rasterio.transform import Affine
 
 from pipeline.errors import TerrainError
 from pipeline.formats.raster import Raster
-from pipeline.frame import not_projected
-from pipeline.model import check_size
+from pipeline.model.frame import not_projected
+from pipeline.model.terrain import check_size
 
 #: The share by which a projection may stretch a length and still count as true.
 _TOLERANCE = 0.005

@@ -11,8 +11,8 @@ from pipeline.errors import TerrainError
 from pipeline.formats.mask import to_mask
 from pipeline.formats.options import Options
 from pipeline.formats.raster import read_raster
-from pipeline.model import Terrain
-from pipeline.profiles import Profile
+from pipeline.model.profiles import Profile
+from pipeline.model.terrain import Terrain
 
 #: A level is the climb over this many cells of the steepest walkable ground. Snapping and ramps
 #: compare heights about twice as far apart, so ground half as steep counts as level.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.formats.raster import Raster
-from pipeline.masks import grown
+from pipeline.grid.masks import grown
 
 #: Levels of grey, out of 256, that are this close are one colour with noise on it.
 _NOISE = 12

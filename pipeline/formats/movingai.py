@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.errors import TerrainError
-from pipeline.formats.files import contents, naming
+from pipeline.errors import TerrainError, naming
+from pipeline.formats.files import contents
 from pipeline.formats.options import Options
-from pipeline.frame import Point
-from pipeline.model import MAX_SIDE, Terrain, check_size
+from pipeline.model.frame import Point
+from pipeline.model.terrain import MAX_SIDE, Terrain, check_size
 
 _MAX_BYTES = MAX_SIDE * (MAX_SIDE + 64)
 _WALKABLE, _BLOCKED = b".GS", b"@OTW"

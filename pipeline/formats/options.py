@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from pipeline.errors import TerrainError
-from pipeline.objects import check_number
-from pipeline.profiles import Profile
+from pipeline.model import checks
+from pipeline.model.profiles import Profile
 
 _NUMBERS = ("threshold", "cell_size", "max_slope", "water_level")
 
@@ -23,7 +23,7 @@ class Options:
     def __post_init__(self) -> None:
         for name in _NUMBERS:
             if (value := getattr(self, name)) is not None:
-                check_number(_flag(name), value)
+                checks.number(_flag(name), value)
         if self.cell_size is not None and self.cell_size <= 0:
             raise TerrainError(f"--cell-size must be more than 0, not {self.cell_size}")
         if self.max_slope is None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.formats.files import NETPBM
-from pipeline.model import MAX_SIDE, check_size
+from pipeline.model.terrain import MAX_SIDE, check_size
 
 #: None of these formats can stand for another file or a URL, as a VRT can.
 _DRIVERS = ["PNG", "JPEG", "GTiff", "GIF"]

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import yaml
 
-from pipeline.errors import TerrainError
-from pipeline.formats.files import contents, naming
+from pipeline.errors import TerrainError, naming
+from pipeline.formats.files import contents
 from pipeline.formats.options import Options
 from pipeline.formats.raster import read_raster
-from pipeline.model import Terrain
-from pipeline.objects import check_number
+from pipeline.model import checks
+from pipeline.model.terrain import Terrain
 
 _MAX_BYTES = 2**20
 _NEGATE = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
@@ -64,7 +64,7 @@ def companions(path: Path) -> list[Path]:
         if "resolution" not in fields and not {"image", "origin"} <= fields.keys():
             return [path]
         return [path.parent / _text("image", fields.get("image"))]
-    except (TerrainError, OSError):
+    except TerrainError, OSError:
         return []  # It stays in the batch, where reading it reports the fault.
 
 
@@ -98,4 +98,4 @@ def _choice(key: str, value: Any, *choices: str) -> str:
 def _number(key: str, value: Any, low: float, high: float) -> float:
     with suppress(ValueError):
         value = float(_text(key, value))
-    return check_number(key, value, low, high)
+    return checks.number(key, value, low, high)

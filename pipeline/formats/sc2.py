@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.model import Terrain
-from pipeline.objects import RESOURCES, MapObject
-from pipeline.profiles import ProfileLike
+from pipeline.model.objects import RESOURCES, MapObject
+from pipeline.model.profiles import ProfileLike
+from pipeline.model.terrain import Terrain
 
 #: The name of the marker whose box is the area that units, flying ones too, stay in.
 PLAYABLE_AREA = "PlayableArea"

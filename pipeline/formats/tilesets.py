@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.errors import TerrainError
-from pipeline.formats.files import contents, entries, naming
+from pipeline.errors import TerrainError, naming
+from pipeline.formats.files import contents, entries
 from pipeline.formats.mpq import MAX_BYTES, extract
 
 NAMES = ("badlands", "platform", "install", "ashworld", "jungle", "desert", "ice", "twilight")

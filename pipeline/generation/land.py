@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pipeline.generation.plan import SHORE, Link, Plan, Points, Zone
-from pipeline.navigation.flood import flood
+from pipeline.generation.plan import SHORE, Blueprint, Link, Points, Zone
+from pipeline.grid.flood import flood
 
 WATER = -1
 #: In the plan's units: how far land grows past its zone, and how far noise moves its edge.
@@ -51,7 +51,7 @@ class Land(NamedTuple):
 
 def grow_land(
     random: np.random.Generator,
-    plan: Plan,
+    plan: Blueprint,
     canvas: Canvas,
     pads: dict[int, tuple[complex, float]],
     islands: bool,
@@ -97,7 +97,7 @@ def _plateau(index: int, zone: Zone, islands: bool) -> int:
 
 
 def _grow(
-    random: np.random.Generator, plan: Plan, canvas: Canvas, alike: bool
+    random: np.random.Generator, plan: Blueprint, canvas: Canvas, alike: bool
 ) -> tuple[NDArray[np.int16], NDArray[np.float32]]:
     """Return the zone of each cell, and its fractal relief.
 
@@ -153,7 +153,7 @@ def _inside(plateau: NDArray[np.int16], unit: float) -> NDArray[np.bool_]:
 
 
 def _strip(
-    plan: Plan, link: Link, canvas: Canvas
+    plan: Blueprint, link: Link, canvas: Canvas
 ) -> tuple[tuple[slice, slice], NDArray[np.float64], NDArray[np.float64]]:
     """Return a link's window, how far each cell is past its neck, and how far from its line."""
     one, other = plan.zones[link.one], plan.zones[link.other]
@@ -166,7 +166,7 @@ def _strip(
     return window, turned.real, np.hypot(np.maximum(abs(turned.real) - reach, 0), turned.imag)
 
 
-def _open(land: Land, plan: Plan, link: Link, canvas: Canvas) -> None:
+def _open(land: Land, plan: Blueprint, link: Link, canvas: Canvas) -> None:
     """Cut a gate through the cliff on a link. Between levels it is a ramp."""
     window, along, across = _strip(plan, link, canvas)
     way = plan.zones[link.other].centre - plan.zones[link.one].centre

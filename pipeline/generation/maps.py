@@ -1,7 +1,6 @@
 """Generate a map: try plans until one gives ground that is playable and fair."""
 
 import math
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,13 @@ from numpy.typing import NDArray
 from pipeline.bases.sites import find_sites
 from pipeline.errors import TerrainError
 from pipeline.generation.land import Canvas, Land, grow_land
-from pipeline.generation.plan import BASE_RADIUS, Plan, draw_plan
+from pipeline.generation.plan import BASE_RADIUS, Blueprint, draw_plan
 from pipeline.generation.resources import facing, lay_base
-from pipeline.model import Terrain
-from pipeline.navigation.flood import flood
-from pipeline.objects import MapObject
-from pipeline.profiles import Profile, ProfileLike, get_profile
+from pipeline.grid.flood import flood
+from pipeline.model import checks
+from pipeline.model.objects import MapObject
+from pipeline.model.profiles import Profile, ProfileLike, get_profile
+from pipeline.model.terrain import Terrain
 
 SYMMETRIES = ("none", "rotate", "mirror")
 MAX_SIZE = 4096
@@ -41,7 +41,7 @@ def generate(
     plan on different ground. The same arguments give the same map.
     """
     rules = get_profile(profile)
-    players, seed = _whole("players", players, 2, 8), _whole("seed", seed, 0, 2**64 - 1)
+    players, seed = checks.whole("players", players, 2, 8), checks.whole("seed", seed, 0, 2**64 - 1)
     symmetry = "none" if symmetry is None else symmetry
     if symmetry not in SYMMETRIES:
         raise TerrainError(f"symmetry must be {', '.join(SYMMETRIES)}, not {symmetry!r:.60}")
@@ -52,7 +52,7 @@ def generate(
     least_unit = (hall / 2 + rules.resource_gap + 6.5 * rules.tile) / BASE_RADIUS
     tiles = (ROOMY[players] + 4 * players * bool(islands)) * least_unit / rules.tile
     usual = math.ceil(tiles / 8) * 8 * rules.tile
-    size = _whole("size", usual if size is None else size, 1, MAX_SIZE)
+    size = checks.whole("size", usual if size is None else size, 1, MAX_SIZE)
     if size % rules.tile:
         raise TerrainError(f"size must be a multiple of the build tile, {rules.tile}, not {size}")
     # A larger map gets larger zones, and a few more of them.
@@ -72,15 +72,9 @@ def generate(
     raise TerrainError(f"no fair map for {players} players fits in {size} x {size} cells; {advice}")
 
 
-def _whole(name: str, value: Any, low: int, high: int) -> int:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise TerrainError(f"{name} must be a whole number from {low} to {high}, not {value!r:.60}")
-    return int(value)
-
-
 def _build(
     random: np.random.Generator,
-    plan: Plan,
+    plan: Blueprint,
     canvas: Canvas,
     least_unit: float,
     islands: bool,
@@ -128,7 +122,7 @@ def _terrain(land: Land, objects: list[MapObject], islands: bool, profile: Profi
     return Terrain(walkable, flat, height, objects, profile, scale)
 
 
-def _is_playable(terrain: Terrain, plan: Plan, islands: bool) -> bool:
+def _is_playable(terrain: Terrain, plan: Blueprint, islands: bool) -> bool:
     """Say whether each planned base is found and can be walked to, and the starts are fair."""
     sites, unserved = find_sites(terrain)
     planned = sum(zone.role != "field" for zone in plan.zones)

@@ -22,7 +22,7 @@ STRAIT = 9.0
 #: The width of an entrance to each kind of zone. A link has the narrower of its two.
 WIDTHS = {"main": 4.0, "natural": 6.0, "expansion": 7.0, "field": 8.5}
 
-Points = NDArray[np.complex128]
+type Points = NDArray[np.complex128]
 
 
 class Seat(NamedTuple):
@@ -55,7 +55,7 @@ class Link(NamedTuple):
     width: float
 
 
-class Plan(NamedTuple):
+class Blueprint(NamedTuple):
     seats: list[Seat]
     zones: list[Zone]
     links: list[Link]
@@ -63,7 +63,7 @@ class Plan(NamedTuple):
 
 def draw_plan(
     random: np.random.Generator, players: int, half: float, islands: bool, mirror: bool
-) -> Plan | None:
+) -> Blueprint | None:
     """Return a plan for a map that reaches `half` each way, or None if this try found no room."""
     seats = _seats(players, mirror)
     share = _Share(random, seats, half, islands).draw()
@@ -80,7 +80,7 @@ def draw_plan(
     kept = [z for n, z in enumerate(share) if n in joined or (islands and z.role == "expansion")]
     zones = _copies(kept, seats)
     has_third = any(share[number].role == "expansion" for number in joined)
-    return Plan(seats, zones, _links(zones, islands)) if has_third else None
+    return Blueprint(seats, zones, _links(zones, islands)) if has_third else None
 
 
 def _joined(links: list[Link]) -> set[int]:

@@ -8,16 +8,16 @@ from statistics import fmean
 import numpy as np
 
 from pipeline.bases.halls import Rules
-from pipeline.generation.plan import Plan
-from pipeline.objects import MapObject
-from pipeline.profiles import Profile
+from pipeline.generation.plan import Blueprint
+from pipeline.model.objects import MapObject
+from pipeline.model.profiles import Profile
 
 #: The number of mineral patches at each kind of base.
 PATCHES = {"main": 8, "natural": 7, "expansion": 6}
 MINERALS, GAS = 1500, 2500
 
 
-def facing(plan: Plan, index: int) -> complex:
+def facing(plan: Blueprint, index: int) -> complex:
     """Return the direction, as a unit number, that is farthest from a zone's entrances."""
     zone = plan.zones[index]
     others = [one + other - index for one, other, _ in plan.links if index in (one, other)]

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.geometry.components import Runs, drop_small, find_runs
-from pipeline.jit import kernel
-from pipeline.model import Terrain
+from pipeline.grid.components import Runs, drop_small, find_runs
+from pipeline.grid.jit import kernel
+from pipeline.model.terrain import Terrain
 
 #: No speck is longer than this many times the side of the largest square one.
 SPECK_LENGTH = 1.5

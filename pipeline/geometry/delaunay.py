@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import inline, kernel
+from pipeline.grid.jit import inline, kernel
 
 #: Sites go in at every 2^LEVELS-th first, then at half that stride, and so on down to each.
 LEVELS = 12

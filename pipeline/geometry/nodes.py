@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.geometry.components import extremes, label_graph
+from pipeline.geometry.blockers import find_seals
 from pipeline.geometry.contours import Contours
-from pipeline.geometry.passages import Cuts, add_seals, find_ways, place_cuts
+from pipeline.geometry.passages import Cuts, add_seals, find_branches, place_cuts
 from pipeline.geometry.prune import TIE
 from pipeline.geometry.rooms import find_rooms
-from pipeline.geometry.seals import find_seals
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.jit import kernel
-from pipeline.model import Terrain
+from pipeline.grid.components import extremes, label_graph
+from pipeline.grid.jit import kernel
+from pipeline.model.terrain import Terrain
 
 #: A point this far from every site is on the same side of a wall before and after simplifying.
 SAFE_CLEARANCE = 0.5**0.5 - TIE
@@ -45,10 +45,10 @@ def find_nodes(
     terrain: Terrain, contours: Contours, diagram: Voronoi, axis: NDArray[np.bool_]
 ) -> Nodes:
     rooms = find_rooms(diagram, axis, contours.ground, terrain.profile)
-    ways = find_ways(diagram, axis, rooms)
-    cuts = place_cuts(diagram, ways, rooms, terrain.profile)
+    branches = find_branches(diagram, axis, rooms)
+    cuts = place_cuts(diagram, branches, rooms, terrain.profile)
     seals = find_seals(terrain, contours, diagram, cuts.link)
-    cuts = add_seals(diagram, ways, cuts, seals, reach=3 * terrain.profile.tile)
+    cuts = add_seals(diagram, branches, cuts, seals, reach=3 * terrain.profile.tile)
 
     spots, room = _inner_spots(diagram)
     while True:
@@ -117,7 +117,7 @@ def _tops(
     region: NDArray[np.int32], spots: NDArray[np.float64], room: NDArray[np.float64]
 ) -> NDArray[np.intp]:
     """Return each region's vertex with most room; of several, the one nearest their middle."""
-    most = extremes(region, room, region.max(initial=-1) + 1)[1].clip(0)
+    most = extremes(region, room, int(region.max(initial=-1)) + 1)[1].clip(0)
     tied = np.flatnonzero(room >= (most - TIE).take(region))
     owner, place = region[tied], spots[tied]
     middle = np.column_stack([np.mean(extremes(owner, axis, len(most)), 0) for axis in place.T])

@@ -1,4 +1,4 @@
-"""Place the chokepoints on each way between rooms: one at its narrowest, or one at each mouth."""
+"""Place the chokepoints on each branch between rooms: at its narrowest, or at each mouth."""
 
 import math
 from typing import NamedTuple
@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 from pipeline.geometry.prune import TIE, prune
 from pipeline.geometry.rooms import Rooms, remoteness
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.jit import kernel
-from pipeline.profiles import Profile
+from pipeline.grid.jit import kernel
+from pipeline.model.profiles import Profile
 
 #: A passage ends where its clearance passes this multiple of the least, plus half a cell.
 MOUTH_RATIO = 1.25
 
 
-class Ways(NamedTuple):
+class Branches(NamedTuple):
     """The medial axis between junctions and the tops of rooms, as rows of links."""
 
     link: NDArray[np.intp]
-    #: The vertex from which the way enters each link, and how far along the way the link is.
+    #: The vertex from which the branch enters each link, and how far along the branch the link is.
     entry: NDArray[np.int32]
     along: NDArray[np.float64]
     offsets: NDArray[np.intp]
@@ -37,22 +37,22 @@ class Cuts(NamedTuple):
     inside: NDArray[np.int32]
 
 
-def find_ways(diagram: Voronoi, axis: NDArray[np.bool_], rooms: Rooms) -> Ways:
+def find_branches(diagram: Voronoi, axis: NDArray[np.bool_], rooms: Rooms) -> Branches:
     trunk, degree = prune(diagram, axis, rooms.is_top)
-    return Ways(*_follow(diagram, trunk, rooms.is_top | (degree != 2)))
+    return Branches(*_follow(diagram, trunk, rooms.is_top | (degree != 2)))
 
 
-def place_cuts(diagram: Voronoi, ways: Ways, rooms: Rooms, profile: Profile) -> Cuts:
-    link, starts = ways.link, ways.offsets[:-1]
+def place_cuts(diagram: Voronoi, branches: Branches, rooms: Rooms, profile: Profile) -> Cuts:
+    link, starts = branches.link, branches.offsets[:-1]
     if not len(link):
         return Cuts(link, np.empty((0, 2), np.intp), np.empty(0), np.empty(0, np.int32))
     clearance, is_neck = diagram.clearance[link], diagram.is_neck[link]
-    beyond = diagram.ends[link].sum(axis=1, dtype=np.int32) - ways.entry
-    first, last = ways.entry[starts], beyond[ways.offsets[1:] - 1]
+    beyond = diagram.ends[link].sum(axis=1, dtype=np.int32) - branches.entry
+    first, last = branches.entry[starts], beyond[branches.offsets[1:] - 1]
 
     least = np.minimum.reduceat(np.where(is_neck, clearance, np.inf), starts)
     parts = np.logical_or.reduceat(rooms.parts[link], starts)
-    # A way that comes back to its own room parts nothing, but may still be a corridor.
+    # A branch that comes back to its own room parts nothing, but may still be a corridor.
     is_narrow = least <= profile.neck_ratio * np.minimum(*diagram.radius[[first, last]]) + TIE
     chosen = np.flatnonzero(parts | (is_narrow & (2 * least <= profile.max_width)))
     halfway = (least + np.minimum(rooms.peak[first], rooms.peak[last])) / 2
@@ -60,8 +60,8 @@ def place_cuts(diagram: Voronoi, ways: Ways, rooms: Rooms, profile: Profile) -> 
 
     tie_break = np.zeros(len(link))
     tie_break[is_neck] = remoteness(diagram, link[is_neck])
-    narrowest, mouths = _measure(ways, chosen, clearance, is_neck, tie_break, least, limit)
-    length = ways.along[mouths[:, 1]] - ways.along[mouths[:, 0]]
+    narrowest, mouths = _measure(branches, chosen, clearance, is_neck, tie_break, least, limit)
+    length = branches.along[mouths[:, 1]] - branches.along[mouths[:, 0]]
     long = np.maximum(profile.corridor_ratio * 2 * least[chosen], profile.min_corridor_length)
     corridors = np.flatnonzero(length >= long - TIE)
     short = np.flatnonzero((length < long - TIE) & parts[chosen])
@@ -70,26 +70,26 @@ def place_cuts(diagram: Voronoi, ways: Ways, rooms: Rooms, profile: Profile) -> 
     at = np.concatenate([narrowest[short], entrances, exits])
     passage = np.concatenate([short, corridors, corridors])
     inside = np.concatenate(
-        [np.full(len(short), -1, np.int32), beyond[entrances], ways.entry[exits]]
+        [np.full(len(short), -1, np.int32), beyond[entrances], branches.entry[exits]]
     )
-    forwards = (diagram.ends[link[at], 0] == ways.entry[at])[:, None]
+    forwards = (diagram.ends[link[at], 0] == branches.entry[at])[:, None]
     ordered = np.where(forwards, mouths[passage], mouths[passage, ::-1])
     return Cuts(link[at], link[ordered], length[passage], inside)
 
 
 def add_seals(
-    diagram: Voronoi, ways: Ways, cuts: Cuts, seals: NDArray[np.intp], reach: float
+    diagram: Voronoi, branches: Branches, cuts: Cuts, seals: NDArray[np.intp], reach: float
 ) -> Cuts:
-    """Move the nearest cut within reach on its way to each seal, or else add one there."""
+    """Move the nearest cut within reach on its branch to each seal, or else add one there."""
     if not len(seals):
         return cuts
-    way_of = np.repeat(np.arange(len(ways.offsets) - 1), np.diff(ways.offsets))
-    way, along, heading = np.full((3, len(diagram.ends)), np.nan)
-    way[ways.link], along[ways.link] = way_of, ways.along
-    heading[ways.link] = diagram.ends[ways.link, 0] == ways.entry
+    branch_of = np.repeat(np.arange(len(branches.offsets) - 1), np.diff(branches.offsets))
+    branch, along, heading = np.full((3, len(diagram.ends)), np.nan)
+    branch[branches.link], along[branches.link] = branch_of, branches.along
+    heading[branches.link] = diagram.ends[branches.link, 0] == branches.entry
     is_free, added = ~np.isin(cuts.link, seals), []
     for seal in np.setdiff1d(seals, cuts.link):
-        rivals = np.flatnonzero(is_free & (way[cuts.link] == way[seal]))
+        rivals = np.flatnonzero(is_free & (branch[cuts.link] == branch[seal]))
         distance = np.abs(along[cuts.link[rivals]] - along[seal])
         if not len(rivals) or distance.min() > reach + diagram.clearance[seal] + TIE:
             added.append(seal)
@@ -111,11 +111,11 @@ def add_seals(
 def _follow(
     diagram: Voronoi, is_kept: NDArray[np.bool_], stops: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.int32], NDArray[np.float64], NDArray[np.intp]]:
-    """Walk every way from one stop to the next, using up `is_kept`."""
+    """Walk every branch from one stop to the next, using up `is_kept`."""
     order, entry = np.empty(len(is_kept), np.intp), np.empty(len(is_kept), np.int32)
     along, offsets = np.empty(len(is_kept)), np.zeros(len(is_kept) + 1, np.intp)
     position, sites = diagram.position, diagram.sites
-    count = ways = 0
+    count = branches = 0
     for first in range(len(is_kept)):
         if not is_kept[first]:
             continue
@@ -140,14 +140,14 @@ def _follow(
             for side in range(3):
                 if diagram.links[vertex, side] >= 0 and is_kept[diagram.links[vertex, side]]:
                     link = diagram.links[vertex, side]
-        ways += 1
-        offsets[ways] = count
-    return order[:count], entry[:count], along[:count], offsets[: ways + 1]
+        branches += 1
+        offsets[branches] = count
+    return order[:count], entry[:count], along[:count], offsets[: branches + 1]
 
 
 @kernel
 def _measure(
-    ways: Ways,
+    branches: Branches,
     chosen: NDArray[np.intp],
     clearance: NDArray[np.float64],
     is_neck: NDArray[np.bool_],
@@ -155,25 +155,25 @@ def _measure(
     least: NDArray[np.float64],
     limit: NDArray[np.float64],
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return each chosen way's narrowest neck, and the last necks before it passes its limit.
+    """Return each chosen branch's narrowest neck, and the last necks before it passes its limit.
 
     Of equal necks the one nearest their middle is taken. Where twins are equally near, a neck
     between them that is less than a cell wider serves both.
     """
     narrowest, mouths = np.empty(len(chosen), np.intp), np.empty((len(chosen), 2), np.intp)
-    for index, way in enumerate(chosen):
-        start, end = ways.offsets[way], ways.offsets[way + 1]
+    for index, branch in enumerate(chosen):
+        start, end = branches.offsets[branch], branches.offsets[branch + 1]
         first, last = end, start
         for at in range(start, end):
-            if is_neck[at] and clearance[at] == least[way]:
+            if is_neck[at] and clearance[at] == least[branch]:
                 first, last = min(first, at), at
-        middle = (ways.along[first] + ways.along[last]) / 2
-        best, allowed = first, least[way]
+        middle = (branches.along[first] + branches.along[last]) / 2
+        best, allowed = first, least[branch]
         for _ in range(2):
             has_twin = False
             for at in range(first, last + 1):
                 if at != best and is_neck[at] and clearance[at] <= allowed:
-                    nearer = abs(ways.along[best] - middle) - abs(ways.along[at] - middle)
+                    nearer = abs(branches.along[best] - middle) - abs(branches.along[at] - middle)
                     if nearer > TIE or (nearer > -TIE and tie_break[at] < tie_break[best]):
                         best, has_twin = at, False
                     elif nearer > -TIE and tie_break[at] == tie_break[best]:
@@ -184,7 +184,7 @@ def _measure(
 
         for side in range(2):
             at = mouths[index, side] = best
-            while start <= at < end and clearance[at] <= max(limit[way], clearance[best]):
+            while start <= at < end and clearance[at] <= max(limit[branch], clearance[best]):
                 if is_neck[at]:
                     mouths[index, side] = at
                 at += 2 * side - 1

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.jit import kernel
+from pipeline.grid.jit import kernel
 
 #: Lengths that differ by less are equal: the difference is rounding, and not the same mirrored.
 TIE = 1e-7

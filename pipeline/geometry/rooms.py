@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.geometry.components import extremes, find_root, label_graph
 from pipeline.geometry.prune import TIE
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.jit import kernel
-from pipeline.profiles import Profile
+from pipeline.grid.components import extremes, find_root, label_graph
+from pipeline.grid.jit import kernel
+from pipeline.model.profiles import Profile
 
 
 class Rooms(NamedTuple):

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.geometry.contours import Contours
-from pipeline.jit import inline, kernel
-from pipeline.ragged import ranges
+from pipeline.grid.jit import inline, kernel
+from pipeline.grid.ragged import ranges
 
 #: Walls are cut into pieces of this many segments, so that an index finds the near ones.
 PIECE_SEGMENTS = 64
 
 
-class Lines(NamedTuple):
-    """Lines as `(column, row)` points, each with the id of its obstacle (0 for the border)."""
+class Polylines(NamedTuple):
+    """Polylines as `(column, row)` points, each with the id of its obstacle (0 for the border)."""
 
     points: NDArray[np.float64]
     offsets: NDArray[np.intp]
@@ -27,10 +27,10 @@ class Lines(NamedTuple):
 
 class Outlines(NamedTuple):
     #: The obstacles' closed rings.
-    rings: Lines
+    rings: Polylines
     #: The parts of those rings, and of the border, that have ground beside them. A piece ends at
     #: every pin, so that walls and chokepoints meet only at their ends.
-    walls: Lines
+    walls: Polylines
 
 
 def simplify(contours: Contours, pins: NDArray[np.intp]) -> Outlines:
@@ -38,7 +38,7 @@ def simplify(contours: Contours, pins: NDArray[np.intp]) -> Outlines:
     is_pinned = np.zeros(len(contours.points), np.bool_)
     is_pinned[pins] = True
     points, corner, offsets = _simplify_rings(contours, is_pinned)
-    rings = Lines(points[: offsets[-2]], offsets[:-1], contours.obstacle[:-1])
+    rings = Polylines(points[: offsets[-2]], offsets[:-1], contours.obstacle[:-1])
 
     # Segment k runs from point k to point k + 1.
     is_wall = contours.is_wall[corner // 2]
@@ -52,7 +52,7 @@ def simplify(contours: Contours, pins: NDArray[np.intp]) -> Outlines:
     pieces = np.append(0, np.cumsum(sizes))
     members = ranges(sizes, starts)
     obstacle = contours.obstacle[np.searchsorted(offsets, starts, "right") - 1]
-    return Outlines(rings, Lines(points.take(members, axis=0), pieces, obstacle))
+    return Outlines(rings, Polylines(points.take(members, axis=0), pieces, obstacle))
 
 
 @kernel

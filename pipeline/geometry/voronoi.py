@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pipeline.geometry.contours import Contours
 from pipeline.geometry.delaunay import Triangulation, following, triangulate
-from pipeline.jit import inline, kernel
+from pipeline.grid.jit import inline, kernel
 
 
 class Voronoi(NamedTuple):

@@ -11,8 +11,8 @@ import numpy as np
 from numpy import float32 as single
 from numpy.typing import NDArray
 
-from pipeline.influence.graph import Nodes
-from pipeline.jit import inline, kernel, summing
+from pipeline.grid.jit import inline, kernel, summing
+from pipeline.influence.graph import TileNodes
 
 #: A unit's influence ends after this many halvings, at a millionth of its strength.
 HALVINGS = 20
@@ -26,7 +26,7 @@ def add_walked(
     out: NDArray[single],
     table: NDArray[Any],
     fell: NDArray[np.uint32],
-    nodes: Nodes,
+    nodes: TileNodes,
     units: NDArray[single],
     friends: int,
     half: float,
@@ -73,7 +73,9 @@ def add_walked(
 
 
 @kernel
-def add_straight(out: NDArray[single], nodes: Nodes, units: NDArray[single], half: float) -> None:
+def add_straight(
+    out: NDArray[single], nodes: TileNodes, units: NDArray[single], half: float
+) -> None:
     """Add each unit's influence inside its disc, along straight lines, on blocked nodes too."""
     _, rows, columns = nodes.first.shape
     per_tile = single(1 / half)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.frame import as_points, is_many
-from pipeline.influence import checks
 from pipeline.influence.spread import Units, spread
 from pipeline.influence.tiling import Tiling, tile_length, tiling_of
-from pipeline.scene import Scene
+from pipeline.model import checks
+from pipeline.model.frame import as_points, is_many
+from pipeline.state import State
 
 #: The default half distance, in build tiles.
 HALF_DISTANCE = 6
@@ -20,7 +20,7 @@ FAINT = 1 / 32
 
 
 def influence(
-    scene: Scene,
+    state: State,
     positions: ArrayLike,
     strengths: ArrayLike,
     half_distance: float | None = None,
@@ -32,7 +32,7 @@ def influence(
     cost: ArrayLike | None = None,
     fog: ArrayLike | None = None,
     tile_size: float | None = None,
-) -> "Field":
+) -> Field:
     """Return the field of units whose strengths are positive for friends and negative for enemies.
 
     A unit's influence is its strength within its range, and beyond that halves with each
@@ -42,20 +42,20 @@ def influence(
     `cost` multiplies each cell's length; infinity closes it. `fog` is the share of an enemy's
     strength that each cell hides, from 0 to 1. Lengths are in map units.
     """
-    frame = scene.terrain.frame
+    frame = state.terrain.frame
     points = as_points(positions).copy()
     cells, count = frame.cells(points), len(points)
     signed = checks.each("strengths", strengths, count)
     if half_distance is None:
-        half_distance = HALF_DISTANCE * tile_length(scene)
-    half_distance = checks.number("half_distance", half_distance, 1 / checks.HUGE)
+        half_distance = HALF_DISTANCE * tile_length(state)
+    half_distance = checks.positive("half_distance", half_distance)
     behind = checks.number("behind", behind, 0, 1)
     costs = None if cost is None else checks.grid("cost", cost, frame, 0.001, math.inf)
     if fog is not None:
         signed *= 1 - (signed < 0) * checks.grid("fog", fog, frame, 0, 1).take(cells)
-    tiling = tiling_of(scene, tile_size)
-    if costs is not None and (closed := np.isinf(costs) & scene.passable).any():
-        tiling = Tiling(scene.terrain, scene.passable & ~closed, tiling.side)
+    tiling = tiling_of(state, tile_size)
+    if costs is not None and (closed := np.isinf(costs) & state.passable).any():
+        tiling = Tiling(state.terrain, state.passable & ~closed, tiling.side)
     units = Units(
         points,
         signed,
@@ -66,7 +66,7 @@ def influence(
         *tiling.stand(cells),
     )
     return Field(
-        scene, tiling, units, half_distance, spread(tiling, units, half_distance, behind, costs)
+        state, tiling, units, half_distance, spread(tiling, units, half_distance, behind, costs)
     )
 
 
@@ -99,10 +99,10 @@ class Field(Layer):
     """The sum of both sides' influence: positive where friends are the stronger."""
 
     def __init__(
-        self, scene: Scene, tiling: Tiling, units: Units, half_distance: float, own: NDArray[Any]
+        self, state: State, tiling: Tiling, units: Units, half_distance: float, own: NDArray[Any]
     ) -> None:
         super().__init__(tiling, own[0] - own[1])
-        self.scene, self.units, self.half_distance = scene, units, half_distance
+        self.state, self.units, self.half_distance = state, units, half_distance
         #: Each side's own influence. Both are positive.
         self.friends, self.enemies = Layer(tiling, own[0]), Layer(tiling, own[1])
 

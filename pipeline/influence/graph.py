@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import kernel
-from pipeline.navigation.moves import COLUMN_STEP, FIRST, ROW_STEP, legal_moves, offset
+from pipeline.grid.jit import kernel
+from pipeline.grid.moves import COLUMN_STEP, FIRST, ROW_STEP, legal_moves, offset
 
 #: The lengths of a straight and of a diagonal link. Their ratio is √2 to 1 part in 20,000.
 STRAIGHT, SLANT = 70, 99
@@ -19,7 +19,7 @@ UP, WEST, EAST, DOWN = range(4)
 _UNSET, _STRAIGHT_MOVES = 2**32 - 1, 0b01010101
 
 
-class Nodes(NamedTuple):
+class TileNodes(NamedTuple):
     #: The column and the row of each node's tile.
     x: NDArray[np.float32]
     y: NDArray[np.float32]
@@ -44,7 +44,7 @@ class _Pieces(NamedTuple):
     ends: NDArray[np.uint32]
 
 
-def build(passable: NDArray[np.bool_], side: int) -> tuple[NDArray[np.uint32], Nodes, Links]:
+def build(passable: NDArray[np.bool_], side: int) -> tuple[NDArray[np.uint32], TileNodes, Links]:
     """Return each cell's node, the nodes, and the links that a unit can step along."""
     rows, columns = passable.shape
     node_of = np.full(passable.shape, _UNSET, np.uint32)
@@ -56,7 +56,7 @@ def build(passable: NDArray[np.bool_], side: int) -> tuple[NDArray[np.uint32], N
     moves, stays = legal_moves(passable), stays_down[:, None] & stays_across
     pieces = _Pieces(*_split(passable, moves.ravel(), stays.ravel(), side, node_of, held))
     _, y, x = (axis.astype(np.float32).repeat(held.ravel()) for axis in np.indices(held.shape))
-    nodes = Nodes(x, y, held.cumsum(dtype=np.uint32).reshape(held.shape) - held)
+    nodes = TileNodes(x, y, held.cumsum(dtype=np.uint32).reshape(held.shape) - held)
     return node_of, nodes, Links(*_link(pieces, node_of, nodes))
 
 
@@ -108,7 +108,7 @@ def _split(
 
 @kernel
 def _link(
-    pieces: _Pieces, node_of: NDArray[np.uint32], nodes: Nodes
+    pieces: _Pieces, node_of: NDArray[np.uint32], nodes: TileNodes
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint32]]:
     cells, exits, ends = pieces
     flat, columns = node_of.reshape(node_of.size), node_of.shape[1]

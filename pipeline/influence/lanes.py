@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import inline
+from pipeline.grid.jit import inline
 
 #: A table's width is a multiple of this, so that its rows leave the vector loop no remainder.
 LANES = 64

@@ -11,13 +11,13 @@ import numpy as np
 from numpy import uint32
 from numpy.typing import NDArray
 
-from pipeline.influence.graph import EAST, UP, WEST, Links, Nodes
+from pipeline.grid.jit import kernel
+from pipeline.influence.graph import EAST, UP, WEST, Links, TileNodes
 from pipeline.influence.lanes import relax
-from pipeline.jit import kernel
 
 
 @kernel
-def settle(table: NDArray[Any], fell: NDArray[np.uint32], nodes: Nodes, links: Links) -> None:
+def settle(table: NDArray[Any], fell: NDArray[np.uint32], nodes: TileNodes, links: Links) -> None:
     """Lower the table until no link can. `fell` is the last sweep in which each node fell.
 
     It starts at 1 on the seeds and 0 elsewhere. Only a node that fell in this sweep or the last

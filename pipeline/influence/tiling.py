@@ -1,4 +1,4 @@
-"""A scene cut into tiles: the places that a field has a value for."""
+"""A state cut into tiles: the places that a field has a value for."""
 
 import math
 from functools import cached_property
@@ -8,22 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.influence import checks
-from pipeline.influence.cache import per_scene
+from pipeline.grid.jit import kernel
+from pipeline.influence.cache import per_state
 from pipeline.influence.graph import STRAIGHT, Links, build
-from pipeline.jit import kernel
-from pipeline.model import Terrain
+from pipeline.model import checks
+from pipeline.model.terrain import Terrain
 from pipeline.navigation.snap import Ground, snap, snap_range
-from pipeline.scene import Scene
+from pipeline.state import State
 
 MAX_TILES = 2048**2
 _FAR = 2**32 - 1
 
 
-def tiling_of(scene: Scene, tile_size: float | None = None) -> "Tiling":
-    """Return the scene's tiling, made once. By default a tile is a cell, on all but huge maps."""
-    frame = scene.terrain.frame
-    side = least = _least_side(scene)
+def tiling_of(state: State, tile_size: float | None = None) -> Tiling:
+    """Return the state's tiling, made once. By default a tile is a cell, on all but huge maps."""
+    frame = state.terrain.frame
+    side = least = _least_side(state)
     if tile_size is not None:
         cells = checks.length("tile_size", tile_size, frame)
         side = round(cells)
@@ -33,25 +33,25 @@ def tiling_of(scene: Scene, tile_size: float | None = None) -> "Tiling":
                 f"map at least {least * frame.cell_size:g}, not {tile_size:g}"
             )
         side = min(side, max(frame.rows, frame.columns))
-    return _tiling(scene, side)
+    return _tiling(state, side)
 
 
-def build_tiling(scene: Scene) -> "Tiling":
+def build_tiling(state: State) -> Tiling:
     """Return the tiling by the game's build tiles, which is fine enough for choosing places."""
-    return _tiling(scene, max(scene.terrain.profile.tile, _least_side(scene)))
+    return _tiling(state, max(state.terrain.profile.tile, _least_side(state)))
 
 
-def _least_side(scene: Scene) -> int:
-    return math.ceil(math.sqrt(scene.terrain.walkable.size / MAX_TILES))
+def _least_side(state: State) -> int:
+    return math.ceil(math.sqrt(state.terrain.walkable.size / MAX_TILES))
 
 
-@per_scene
-def _tiling(scene: Scene, side: int) -> "Tiling":
-    return Tiling(scene.terrain, np.array(scene.passable), side)
+@per_state
+def _tiling(state: State, side: int) -> Tiling:
+    return Tiling(state.terrain, np.array(state.passable), side)
 
 
 class Tiling:
-    """The graph of a scene's tiles, `side` cells wide. Values on it are arrays by node."""
+    """The graph of a state's tiles, `side` cells wide. Values on it are arrays by node."""
 
     def __init__(self, terrain: Terrain, passable: NDArray[np.bool_], side: int) -> None:
         self.frame, self.side = terrain.frame, side
@@ -180,5 +180,5 @@ def _snap_each(ground: Ground, cells: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def tile_length(m: Any) -> float:
-    """Return the side of a build tile of a map or a scene, in map units."""
+    """Return the side of a build tile of a map or a state, in map units."""
     return m.terrain.profile.tile * m.terrain.cell_size

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import kernel
+from pipeline.grid.jit import kernel
 from pipeline.movement.plane import dot, norm
 
 #: Paths lead a unit a cell wide, or more, through gaps that it only just fits, and slanted ones
@@ -129,7 +129,7 @@ def cut(move: complex, near: Contacts, units: int, count: int) -> complex:
     """Return as much of the move as fits in every gap."""
     for contact in range(count):
         closing, gap = dot(move, near.normals[contact]), max(near.gaps[contact], 0.0)
-        # Units that were put on top of each other must be free to move, or a heap would lock.
+        # Units that were put on top of each other must be free to move, or a pile would lock.
         was_stacked = contact < units and near.gaps[contact] < -1e-7
         if closing > gap + 1e-13 and not was_stacked:
             move *= gap / closing

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.frame import PointLike, as_points
-from pipeline.influence.checks import each, number
+from pipeline.grid.clearance import WALLED, squared_widths
+from pipeline.model.checks import each, number
+from pipeline.model.frame import PointLike, as_points
 from pipeline.movement import steering
 from pipeline.movement.formation import form
 from pipeline.movement.group import Group, Traffic
 from pipeline.movement.plane import from_plane, to_plane, under
 from pipeline.movement.routes import distinct_routes, shares
 from pipeline.movement.steering import Flocking
-from pipeline.navigation.clearance import WALLED, squared_widths
 from pipeline.navigation.navigator import Path
 
 if TYPE_CHECKING:
-    from pipeline.map import Map
+    from pipeline.map.map import Map
 
 #: What a unit's `group` holds when it is in none.
 IDLE, REMOVED = -1, -2
@@ -35,7 +35,7 @@ STRIDES_A_LOOK = 4
 class Crowd:
     """Round units on a map. A unit's id is its row in `positions`, and is never used again."""
 
-    def __init__(self, m: "Map", flocking: Flocking | None = None) -> None:
+    def __init__(self, m: Map, flocking: Flocking | None = None) -> None:
         self.map, self._frame = m, m.frame
         self.flocking = Flocking(*(number("a weight", w, 0) for w in flocking or Flocking()))
         #: The groups still on their way, the one with the right of way first.
@@ -125,7 +125,8 @@ class Crowd:
         the right of way, and of equals the earlier order. `cost` is as for `Map.path`. Units that
         cannot walk to the path are left out of the group.
         """
-        ids, priority = self._movers(units), number("priority", priority)
+        ids = self._movers(units)
+        priority = priority if isinstance(priority, bool) else number("priority", priority)
         if not len(ids):
             return None
         navigator, radius = self.map.navigator, float(self._units["radius"][ids].max())

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.jit import kernel
+from pipeline.grid.jit import kernel
+from pipeline.model import checks
 from pipeline.movement.plane import free_run, norm
 from pipeline.movement.track import Track, spot, way_down
 
@@ -36,10 +37,11 @@ def form(shape: str | int, count: int, radius: float) -> Formation:
     files = (
         {"box": side, "line": count, "column": 2}.get(shape) if isinstance(shape, str) else shape
     )
-    if not isinstance(files, int | np.integer) or files < 1:
+    if files is None:
         raise TerrainError(
             f"a formation is box, line, column, wedge or a number of files, not {shape!r:.60}"
         )
+    files = checks.whole("a formation's number of files", files, 1)
     files = min(int(files), count)
     return Formation(files, 0, radius, spacing, files * spacing, (count - 1) // files * spacing)
 

@@ -13,7 +13,7 @@ from pipeline.movement.track import lay_track, locate
 from pipeline.navigation.navigator import Path
 
 if TYPE_CHECKING:
-    from pipeline.map import Map
+    from pipeline.map.map import Map
 
 #: A formation moves at this share of its slowest unit's speed, so that all can catch up.
 MARCH = 0.9
@@ -23,7 +23,7 @@ CRAWL = 0.3
 PATIENCE = 8
 
 #: By a chokepoint's id and a direction: the groups that cross it so, each with its crossing.
-Traffic = dict[tuple[int, bool], list[tuple["Group", Crossing]]]
+type Traffic = dict[tuple[int, bool], list[tuple["Group", Crossing]]]
 
 
 class Group:
@@ -31,7 +31,7 @@ class Group:
 
     def __init__(
         self,
-        m: "Map",
+        m: Map,
         clearance: NDArray[np.float32],
         units: NDArray[np.intp],
         path: Path,
@@ -105,7 +105,7 @@ class Group:
                     return entry
         return math.inf
 
-    def _reserves(self, gate: Crossing, other: "Group", needs: float) -> bool:
+    def _reserves(self, gate: Crossing, other: Group, needs: float) -> bool:
         """Whether this group comes to its crossing too soon for `other` to walk `needs` first."""
         widths = self._formation.width + other._formation.width
         entry, leave = self._stretch(gate)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.frame import Frame
-from pipeline.jit import kernel
+from pipeline.grid.jit import kernel
+from pipeline.model.frame import Frame
 
 
 def to_plane(frame: Frame, points: ArrayLike) -> NDArray[np.complex128]:

@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pipeline.features import Chokepoint
-from pipeline.frame import PointLike
-from pipeline.influence.checks import number
+from pipeline.model.checks import number
+from pipeline.model.features import Chokepoint
+from pipeline.model.frame import PointLike
 from pipeline.navigation.navigator import Path
 
 if TYPE_CHECKING:
-    from pipeline.map import Map
+    from pipeline.map.map import Map
 
 
 class Crossing(NamedTuple):
@@ -30,7 +30,7 @@ class Route(NamedTuple):
     chokepoints: tuple[int, ...]
 
 
-def crossings(m: "Map", points: NDArray[np.float64]) -> list[Crossing]:
+def crossings(m: Map, points: NDArray[np.float64]) -> list[Crossing]:
     """Return where a line through these points crosses chokepoints, in order."""
     if len(points) < 2:
         return []
@@ -45,7 +45,7 @@ def crossings(m: "Map", points: NDArray[np.float64]) -> list[Crossing]:
 
 
 def distinct_routes(
-    m: "Map", a: PointLike, b: PointLike, count: int = 2, radius: float = 0, detour: float = 1.6
+    m: Map, a: PointLike, b: PointLike, count: int = 2, radius: float = 0, detour: float = 1.6
 ) -> list[Route]:
     """Return up to `count` routes through different chokepoints, the shortest first.
 
@@ -74,7 +74,7 @@ def distinct_routes(
     return sorted(routes, key=lambda route: route.path.length)
 
 
-def shares(m: "Map", routes: list[Route]) -> NDArray[np.float64]:
+def shares(m: Map, routes: list[Route]) -> NDArray[np.float64]:
     """Return the part of a group for each route: more for a wide one, and for a short one."""
     common = set.intersection(*(set(route.chokepoints) for route in routes))
     widths = np.array(
@@ -88,11 +88,11 @@ def shares(m: "Map", routes: list[Route]) -> NDArray[np.float64]:
     return flows / flows.sum()
 
 
-def _route(m: "Map", path: Path) -> Route:
+def _route(m: Map, path: Path) -> Route:
     return Route(path, tuple(crossing.chokepoint.id for crossing in crossings(m, path.points)))
 
 
-def _cells(m: "Map", chokepoint: Chokepoint) -> NDArray[np.intp]:
+def _cells(m: Map, chokepoint: Chokepoint) -> NDArray[np.intp]:
     """Return the cells under a chokepoint's line, thick enough that no diagonal step skips it."""
     frame = m.frame
     ends = frame.to_grid(shapely.get_coordinates(chokepoint.line))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import kernel
+from pipeline.grid.jit import kernel
 from pipeline.movement.contacts import (
     HAIR,
     Contacts,

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.jit import kernel
+from pipeline.grid.flood import flood
+from pipeline.grid.jit import kernel
 from pipeline.movement.plane import dot, free_run, norm, under
-from pipeline.navigation.flood import flood
 
 #: How far each side of a track may widen for each cell of its length: the funnel before a gap.
 FUNNEL = 1.0

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.frame import PointLike
-from pipeline.geometry.components import label_components
-from pipeline.navigation.clearance import OPEN, room_for
+from pipeline.grid.clearance import OPEN, room_for
+from pipeline.grid.components import label_components
+from pipeline.model.frame import PointLike
 from pipeline.navigation.navigator import Navigator, Path
 
 #: A safe flight goes up to this many cells round to avoid one exposed cell.

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterator
 from itertools import islice
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.features import Chokepoint
-from pipeline.frame import Frame, Point
-from pipeline.navigation.clearance import OPEN, room_for
-from pipeline.navigation.flood import flood
+from pipeline.grid.clearance import OPEN, room_for
+from pipeline.grid.flood import flood
+from pipeline.model import checks
+from pipeline.model.features import Chokepoint
+from pipeline.model.frame import Frame, Point
 from pipeline.navigation.navigator import Navigator, Path
 
 #: In ranking, a cell of walking to or from the lift counts as this much flight.
@@ -48,8 +48,7 @@ def drop_points(
     if into not in (None, *chokepoint.regions):
         first, second = chokepoint.regions
         raise TerrainError(f"chokepoint {chokepoint.id} joins regions {first} and {second} only")
-    if not isinstance(count, Integral) or count < 0:
-        raise TerrainError(f"count must be a whole number of 0 or more, not {count!r:.60}")
+    count = checks.whole("count", count)
     line = _line(frame, chokepoint, 0)
     safe = room_for(~line, cells, OPEN) & navigator.airspace
     # The line's ends lie on drawn outlines, which may stand a little off the blocked cells.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import kernel
+from pipeline.grid.jit import kernel
 
 #: Stands for a cost of 1 everywhere.
 NO_COST = np.empty((0, 0))

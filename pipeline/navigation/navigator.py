@@ -4,21 +4,21 @@ import math
 import threading
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.frame import Point, PointLike, is_many
-from pipeline.model import Terrain
-from pipeline.navigation.clearance import unit_size, walkway
-from pipeline.navigation.flood import flood
+from pipeline.grid.clearance import unit_size, walkway
+from pipeline.grid.flood import flood
+from pipeline.model import checks
+from pipeline.model.frame import Point, PointLike, is_many
+from pipeline.model.terrain import Terrain
+from pipeline.navigation.exact.ways import Ways
 from pipeline.navigation.lines import NO_COST, centres, measure, smooth_way
 from pipeline.navigation.playable import playable_area
 from pipeline.navigation.snap import Ground, snap, snap_range, step_out
-from pipeline.navigation.ways import Ways
 from pipeline.navigation.weighted import CLOSED, cheapest_way, check_cost
 
 #: On a larger map than this the first question does not wait for an index.
@@ -158,9 +158,7 @@ class Navigator:
 
     def in_cells(self, name: str, length: float) -> float:
         """Check a length that a user gave, and return it in cells."""
-        if not isinstance(length, float | int | Real) or not length >= 0:
-            raise TerrainError(f"{name} must be a number of 0 or more, not {length!r:.60}")
-        return float(length) / self.frame.cell_size
+        return checks.number(name, length, 0, math.inf) / self.frame.cell_size
 
     def _ways(self, radius: float) -> Ways:
         if type(radius) is int and radius == 0:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipeline.formats.sc2 import PLAYABLE_AREA
-from pipeline.model import Terrain
+from pipeline.model.terrain import Terrain
 
 
 def playable_area(terrain: Terrain) -> tuple[slice, slice]:

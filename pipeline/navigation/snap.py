@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import kernel
-from pipeline.navigation.flood import flood
-from pipeline.profiles import Profile
+from pipeline.grid.flood import flood
+from pipeline.grid.jit import kernel
+from pipeline.model.profiles import Profile
 
 
 class Ground(NamedTuple):

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.jit import inline, kernel
-from pipeline.navigation.heap import lowest_bit
-from pipeline.navigation.moves import DIAGONAL, FIRST, STEP_LENGTH, legal_moves, offset
+from pipeline.grid.heap import lowest_bit
+from pipeline.grid.jit import inline, kernel
+from pipeline.grid.moves import DIAGONAL, FIRST, STEP_LENGTH, legal_moves, offset
 
 #: A cell that costs nothing is searched as if it cost this, so that the shortest free way wins.
 #: If all costs are under 1, it is this share of the greatest.

@@ -7,7 +7,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from pipeline.errors import TerrainError
-from pipeline.map import Map
+from pipeline.map.map import Map
+from pipeline.model import checks
 from pipeline.output import PathLike, replacing, suffix_of
 from pipeline.render import features, grids, overlays, stages
 from pipeline.render.isometric import isometric
@@ -68,8 +69,8 @@ def describe(
         raise TerrainError(f"the view is top or iso, not {view!r:.60}")
     if size is None:
         size = _fitting_size(m, view)
-    elif not (isinstance(size, int) and MIN_SIZE <= size <= MAX_SIZE):
-        raise TerrainError(f"size must be from {MIN_SIZE} to {MAX_SIZE} pixels, not {size!r:.60}")
+    else:
+        size = checks.whole("size", size, MIN_SIZE, MAX_SIZE)
     usual = stages.OVERVIEW if heat is None else stages.PLAIN
     layers = usual if stage is None else stages.layers_of(stage)
     shapes = [shape for layer in (grids.paper, *layers) for shape in layer(m)]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.map import Map
+from pipeline.map.map import Map
 from pipeline.render import colours, features
 from pipeline.render.picture import Marks, Shape
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
+from pipeline.model import checks
 
 TILE = (64.0, 32.0)
 #: The step in tiles for each direction on the screen.
@@ -22,7 +23,7 @@ DIRECTIONS = {
     "NW": (-1, 0),
 }
 
-Pair = tuple[float, float]
+type Pair = tuple[float, float]
 
 
 def to_screen(tiles: ArrayLike, size: Pair = TILE, origin: Pair = (0, 0)) -> NDArray[np.float64]:
@@ -60,6 +61,6 @@ def _coordinates(points: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.flo
 
 
 def _halved(size: Pair) -> Pair:
-    if not (size[0] > 0 and size[1] > 0):
-        raise TerrainError(f"a tile's width and height must be positive, not {size!r:.60}")
-    return size[0] / 2, size[1] / 2
+    sides = checks.each("a tile's size", size, 2).tolist()
+    width, height = (checks.positive("a tile's side", side) for side in sides)
+    return width / 2, height / 2

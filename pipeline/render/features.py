@@ -8,14 +8,14 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pipeline.frame import as_points
-from pipeline.map import Map
-from pipeline.objects import MapObject
+from pipeline.map.map import Map
+from pipeline.model.frame import as_points
+from pipeline.model.objects import MapObject
 from pipeline.render import colours
 from pipeline.render.picture import (
     INK,
-    Area,
     Cells,
+    Filled,
     Labels,
     Lines,
     Marks,
@@ -35,10 +35,10 @@ def regions(m: Map) -> list[Shape]:
     palette = [colours.CLEAR, *colours.AREAS]
     colour = colours.tell_apart([region.neighbors for region in m.regions])
 
-    def areas() -> Iterator[Area]:
+    def areas() -> Iterator[Filled]:
         polygons = shapely.transform([region.polygon for region in m.regions], m.frame.to_grid)
         for number, polygon in enumerate(polygons, 1):
-            yield Area(polygon, palette[colour[number]], f"region {number}")
+            yield Filled(polygon, palette[colour[number]], f"region {number}")
 
     return [Cells(indexed(colour[m.labels], palette), areas)]
 
@@ -141,10 +141,10 @@ def title(thing: MapObject) -> str:
 
 def _built(m: Map) -> list[Shape]:
     """The ground that `Map.with_buildings` has taken."""
-    if not m.scene.buildings:
+    if not m.state.buildings:
         return []
     taken = np.zeros(m.labels.shape, np.bool_)
-    taken.ravel()[m.scene.building_cells] = True
+    taken.ravel()[m.state.building_cells] = True
     return [Cells(indexed(taken, [colours.CLEAR, colours.OBJECTS["building"]]))]
 
 
@@ -157,14 +157,14 @@ def _footprints(m: Map, things: Sequence[MapObject], fills: Sequence[str]) -> li
     grid, shown = np.zeros(m.labels.shape, np.uint8), colour[footprints.owners] > 0
     grid.ravel()[footprints.cells[shown]] = colour[footprints.owners[shown]]
 
-    def areas() -> Iterator[Area]:
+    def areas() -> Iterator[Filled]:
         for thing, fill in zip(things, fills, strict=True):
             y, x = np.divmod(footprints.of(thing.id), m.frame.columns)
             if thing.cells:
                 polygon = shapely.union_all(shapely.box(x, y, x + 1, y + 1)).simplify(0)
             else:
                 polygon = shapely.box(x[0], y[0], x[-1] + 1, y[-1] + 1)
-            yield Area(polygon, fill, title(thing))
+            yield Filled(polygon, fill, title(thing))
 
     return [Cells(indexed(grid, palette), areas)]
 

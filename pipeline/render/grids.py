@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.map import Map
+from pipeline.map.map import Map
 from pipeline.render import colours
 from pipeline.render.picture import Cells, Shape, indexed
 
@@ -56,7 +56,7 @@ def closest_chokepoint(m: Map) -> list[Shape]:
 
 
 def islands(m: Map) -> list[Shape]:
-    ids = m.scene.islands
+    ids = m.state.islands
     colour = np.where(ids, (ids - 1) % len(colours.AREAS) + 1, 0)
     return [Cells(indexed(colour, [colours.CLEAR, *colours.AREAS]))]
 

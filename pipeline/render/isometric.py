@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pipeline.frame import Frame
-from pipeline.map import Map
-from pipeline.ragged import ranges
+from pipeline.grid.ragged import ranges
+from pipeline.map.map import Map
+from pipeline.model.frame import Frame
 from pipeline.render import billboards, diamond, grids
 from pipeline.render.picture import Cells, Labels, Lines, Marks, Picture, Shape
 from pipeline.render.png import CORNERS, flatten, resampled

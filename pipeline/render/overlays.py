@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.map import Map
+from pipeline.map.map import Map
 from pipeline.render import colours
 from pipeline.render.features import places
 from pipeline.render.picture import (
@@ -58,7 +58,7 @@ def heat(m: Map, grid: ArrayLike) -> list[Shape]:
     sign, strength = np.sign(field).astype(np.int8), np.abs(field)
     # The root keeps weak influence visible beside strong.
     shade = STEPS + sign * np.ceil(np.sqrt(strength / (strength.max() or 1)) * STEPS)
-    free = m.scene.passable
+    free = m.state.passable
     frontier = np.concatenate([_frontier(sign, free)[..., ::-1], _frontier(sign.T, free.T)])
     return [Cells(indexed(shade, colours.blend(_HEAT, 2 * STEPS + 1))), Lines(frontier, INK, 2)]
 

@@ -15,7 +15,7 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageColor
 
-from pipeline.frame import Frame
+from pipeline.model.frame import Frame
 
 INK, PAPER = "#1b1f27", "#ffffff"
 FONT_SIZE = 12
@@ -25,7 +25,7 @@ MAX_LABELS = 250
 AMPLE = 1e9
 
 
-class Area(NamedTuple):
+class Filled(NamedTuple):
     polygon: shapely.Geometry
     colour: str
     title: str
@@ -35,7 +35,7 @@ class Cells(NamedTuple):
     """A pixel for each cell. `areas` gives the same as polygons, for formats that hold them."""
 
     image: Image.Image
-    areas: Callable[[], Iterable[Area]] | None = None
+    areas: Callable[[], Iterable[Filled]] | None = None
 
 
 class Lines(NamedTuple):
@@ -74,7 +74,7 @@ class Labels(NamedTuple):
     rise: NDArray[np.float64]
 
 
-Shape = Cells | Lines | Marks | Labels
+type Shape = Cells | Lines | Marks | Labels
 
 
 class Picture(NamedTuple):

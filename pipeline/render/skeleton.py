@@ -1,6 +1,6 @@
 """The layers of steps 2 and 3. Their results are not stored, so they are worked out again."""
 
-from pipeline.map import Map
+from pipeline.map.map import Map
 from pipeline.render import colours
 from pipeline.render.picture import Lines, Shape
 

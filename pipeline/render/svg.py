@@ -95,7 +95,7 @@ def _marks(picture: Picture, marks: Marks) -> Iterator[str]:
 
 def _steps(points: NDArray[np.float64], is_start: NDArray[np.bool_]) -> list[str]:
     x, y = points.round(2).T.tolist()
-    return list(map("{}{:g} {:g}".format, np.where(is_start, "M", "L").tolist(), x, y))
+    return list(map("{}{:g} {:g}".format, np.where(is_start, "M", "L").tolist(), x, y, strict=True))
 
 
 def _title(text: str) -> str:

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.export.tables import tables
-from pipeline.map import Map
-from pipeline.objects import BLOCKING
+from pipeline.map.map import Map
+from pipeline.model.objects import BLOCKING
 from pipeline.render import features, grids, skeleton
 from pipeline.render.picture import INK, Cells, Lines, Marks, Shape, data_url, from_above
 from pipeline.render.stages import FAINT_WALLS, Layer
@@ -76,7 +76,7 @@ def _data(m: Map, balance: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         "grids": {
             name: _packed(grid)
             for name, grid in (
-                ("passable", m.scene.passable.view(np.uint8)),
+                ("passable", m.state.passable.view(np.uint8)),
                 ("region", m.labels),
                 ("closest_base", m.closest_base),
                 ("closest_chokepoint", m.closest_chokepoint),

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from psycopg import DataError, IntegrityError, sql
 from sqlalchemy import Table
 
-from pipeline.errors import TerrainError
+from pipeline.errors import TerrainError, naming
 from pipeline.output import PathLike, replacing
 from pipeline.store import schema
 from pipeline.store.catalogue import delete_map
@@ -98,19 +98,18 @@ def left_out(connection: Connection) -> list[str]:
 @contextmanager
 def opened(path: PathLike) -> Iterator[Backup]:
     """Open a backup. Damage that is found in the block is reported as well."""
-    try:
-        with zipfile.ZipFile(Path(path)) as archive:
-            contents = json.loads(archive.read(MANIFEST))
-            if contents["format"] != FORMAT:
-                raise ValueError("it is of another format")
-            schema.refuse_newer(f"{path}: the backup", contents["version"], contents["revision"])
-            yield Backup(archive, Manifest(**contents))
-    except OSError as error:
-        raise TerrainError(f"{path}: {error.strerror or error}") from error
-    except _DAMAGE as error:
-        raise TerrainError(
-            f"{path}: damaged, or not made by `terrain db backup` ({error!s:.100})"
-        ) from error
+    with naming(path):
+        try:
+            with zipfile.ZipFile(Path(path)) as archive:
+                contents = json.loads(archive.read(MANIFEST))
+                if contents["format"] != FORMAT:
+                    raise ValueError("it is of another format")
+                schema.refuse_newer("the backup", contents["version"], contents["revision"])
+                yield Backup(archive, Manifest(**contents))
+        except _DAMAGE as error:
+            raise TerrainError(
+                f"damaged, or not made by `terrain db backup` ({error!s:.100})"
+            ) from error
 
 
 # zipfile raises RuntimeError for a member that claims a password or an unknown compression.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline.errors import TerrainError
-from pipeline.frame import Frame
+from pipeline.model.frame import Frame
 from pipeline.store import rasters
 from pipeline.store.catalogue import check_name, lock_name, no_such_map
 from pipeline.store.files import query

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import Frame
+from pipeline.model.frame import Frame
 
 #: A tile's side in cells; sql/schema/40_lookups.sql counts on it.
 TILE = 128

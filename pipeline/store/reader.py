@@ -9,7 +9,8 @@ import shapely
 from numpy.typing import NDArray
 from psycopg.rows import namedtuple_row
 
-from pipeline.features import (
+from pipeline.map.map import Map
+from pipeline.model.features import (
     Area,
     Base,
     Chokepoint,
@@ -22,11 +23,10 @@ from pipeline.features import (
     adjacency,
     bases_by_region,
 )
-from pipeline.frame import Point
-from pipeline.map import Map
-from pipeline.model import INPUT_GRIDS, Terrain
-from pipeline.objects import MapObject
-from pipeline.record import SCENE_GRIDS, Record
+from pipeline.model.frame import Point
+from pipeline.model.objects import MapObject
+from pipeline.model.record import SCENE_GRIDS, Record
+from pipeline.model.terrain import INPUT_GRIDS, Terrain
 from pipeline.store import rasters
 from pipeline.store.catalogue import no_such_map
 from pipeline.store.files import query
@@ -35,7 +35,7 @@ from pipeline.store.wkb import to_point
 
 
 @contextmanager
-def reading(connection: Connection, name: str) -> Iterator["Reader"]:
+def reading(connection: Connection, name: str) -> Iterator[Reader]:
     """Yield a reader that sees one version of the map, even while it is being replaced."""
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")

@@ -20,7 +20,7 @@ from pipeline.store import embedded
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
-Connection = psycopg.Connection[tuple[Any, ...]]
+type Connection = psycopg.Connection[tuple[Any, ...]]
 
 SEND_BUFFER_BYTES = 2 << 20
 _REFUSALS = (errors.DiskFull, errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction)
@@ -119,7 +119,7 @@ class Server:
             self._process, self._connection = os.getpid(), None
 
     @cached_property
-    def engine(self) -> "Engine":
+    def engine(self) -> Engine:
         import geoalchemy2  # noqa: F401 - teaches SQLAlchemy to reflect geometry and raster
         import sqlalchemy
 
@@ -157,7 +157,7 @@ def parse_url(url: str) -> dict[str, Any]:
     )
     try:
         settings = conninfo_to_dict(url)
-    except (psycopg.Error, UnicodeError):
+    except psycopg.Error, UnicodeError:
         raise unreadable from None
     misplaced = "@" in f"{settings.get('host')}{settings.get('dbname')}"
     if misplaced or not re.fullmatch(r"[\d,]*", str(settings.get("port", ""))):

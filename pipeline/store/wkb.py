@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import Point
+from pipeline.model.frame import Point
 
 _POINT, _LINE, _POLYGON, _MULTIPOINT, _HAS_SRID = 1, 2, 3, 4, 0x20000000
 _HEADER = struct.Struct("<BIiI")  # byte order, type, SRID, number of parts

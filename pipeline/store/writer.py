@@ -15,11 +15,11 @@ import shapely
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.features import Obstacle
 from pipeline.geometry.simplify import Outlines
-from pipeline.map import Map
-from pipeline.model import INPUT_GRIDS, Terrain
-from pipeline.scene import Scene
+from pipeline.map.map import Map
+from pipeline.model.features import Obstacle
+from pipeline.model.terrain import INPUT_GRIDS, Terrain
+from pipeline.state import State
 from pipeline.store import rasters, wkb
 from pipeline.store.catalogue import delete_map, lock_name
 from pipeline.store.files import query
@@ -29,14 +29,14 @@ from pipeline.version import VERSION
 #: The rows in one statement. All those of a cluttered map could pass PostgreSQL's limit of 1 GB.
 MOST_ROWS = 256
 
-Statement = tuple[bytes, dict[str, Any]]
-Split = tuple[tuple[Obstacle, ...], list[shapely.LineString], list[shapely.Polygon]]
+type Statement = tuple[bytes, dict[str, Any]]
+type Split = tuple[tuple[Obstacle, ...], list[shapely.LineString], list[shapely.Polygon]]
 
 
 @contextmanager
 def writing(
     connection: Connection, name: str, terrain: Terrain, replace: bool
-) -> Iterator["Writer | None"]:
+) -> Iterator[Writer | None]:
     """Yield a writer and then commit; or yield None, if this very input is stored already."""
     with connection.transaction():
         stored = lock_name(connection, name)
@@ -135,17 +135,17 @@ class Writer:
 
         return wait
 
-    def put_scene(self, scene: Scene) -> None:
-        unserved = ((n, *cluster) for n, cluster in enumerate(scene.sites.unserved, 1))
+    def put_scene(self, state: State) -> None:
+        unserved = ((n, *cluster) for n, cluster in enumerate(state.sites.unserved, 1))
         self._put("unserved", "id resources reason", unserved)
-        hulls = shapely.set_srid([area.hull for area in scene.areas], self._srid)
+        hulls = shapely.set_srid([area.hull for area in state.areas], self._srid)
         self._put(
             "areas",
             "id kind area geom center height",
             (
                 (a.id, a.kind, a.area, hull, self._point(a.center), a.height)
                 for a, hull in zip(
-                    scene.areas, shapely.to_wkb(hulls, include_srid=True), strict=True
+                    state.areas, shapely.to_wkb(hulls, include_srid=True), strict=True
                 )
             ),
         )

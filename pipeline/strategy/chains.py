@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.jit import inline, kernel
+from pipeline.grid.jit import inline, kernel
 from pipeline.strategy.passage import LEFT, RIGHT
 
 #: The columns of the table of sites.

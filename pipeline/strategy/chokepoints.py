@@ -10,12 +10,12 @@ import shapely
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.features import Chokepoint
-from pipeline.frame import Point
-from pipeline.geometry.components import label_components
+from pipeline.grid.components import label_components
+from pipeline.grid.flood import flood
 from pipeline.influence.tiling import build_tiling
-from pipeline.map import Map
-from pipeline.navigation.flood import flood
+from pipeline.map.map import Map
+from pipeline.model.features import Chokepoint
+from pipeline.model.frame import Point
 from pipeline.strategy.desirability import desirability
 from pipeline.strategy.places import position
 
@@ -111,7 +111,7 @@ def find_passes(m: Map, areas: Sequence[shapely.Polygon] | None = None) -> list[
     areas that is all a worse position than the best in either. By default the areas are the open
     patches of the map, so this is independent of `m.chokepoints`.
     """
-    tiling, passable = build_tiling(m.scene), m.scene.passable
+    tiling, passable = build_tiling(m.state), m.state.passable
     passability = desirability(m).passability.grid
     area_of = _open_patches(m) if areas is None else _inside(m, areas)
     seeds = np.flatnonzero(area_of * passable)
@@ -139,12 +139,12 @@ def find_passes(m: Map, areas: Sequence[shapely.Polygon] | None = None) -> list[
 
 def _open_patches(m: Map) -> NDArray[np.int32]:
     """Number the patches with room for two town halls side by side, or the map's widest."""
-    least = min(m.terrain.profile.hall_height * m.frame.cell_size, 0.75 * m.clearance.max())
+    least = min(m.terrain.profile.hall_height * m.frame.cell_size, float(0.75 * m.clearance.max()))
     return label_components(m.clearance > least, diagonal=True)[0]
 
 
 def _inside(m: Map, areas: Sequence[shapely.Polygon]) -> NDArray[np.int32]:
-    tiling = build_tiling(m.scene)
+    tiling = build_tiling(m.state)
     numbers = np.zeros(len(tiling), np.int32)
     for number, hull in enumerate(areas, 1):
         if not isinstance(hull, shapely.Polygon):

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.frame import PointLike
-from pipeline.influence import checks
-from pipeline.influence.cache import per_scene
+from pipeline.grid.jit import kernel
+from pipeline.influence.cache import per_state
 from pipeline.influence.field import Field, Layer
 from pipeline.influence.tiling import Tiling, build_tiling, tile_length
-from pipeline.jit import kernel
-from pipeline.map import Map
-from pipeline.scene import Scene
+from pipeline.map.map import Map
+from pipeline.model import checks
+from pipeline.model.frame import PointLike
+from pipeline.state import State
 from pipeline.strategy.places import Place, best_places, one_point
 from pipeline.strategy.sight import EYE, SIGHT, Rays, fan, surface_of, viewshed
 
@@ -45,7 +45,7 @@ class Desirability(NamedTuple):
 def desirability(m: Map, sight: float | None = None) -> Desirability:
     """Return the layers for a range of sight, by default 10 build tiles. They are made once."""
     cells = checks.length("sight", sight, m.frame, SIGHT * m.terrain.profile.tile)
-    return _desirability(m.scene, int(min(max(cells, 2), max(m.labels.shape) + 2)))
+    return _desirability(m.state, int(min(max(cells, 2), max(m.labels.shape) + 2)))
 
 
 def places_to_attack_from(
@@ -59,7 +59,7 @@ def places_to_attack_from(
 
     With a field, places count for less the more the enemy holds them.
     """
-    tiling = build_tiling(m.scene)
+    tiling = build_tiling(m.state)
     scores = desirability(m).offense.on(tiling) * _overlooking(m, tiling, target, reach)
     if field is not None:
         scores = scores * (1 - vulnerability(field, tiling) / 2)
@@ -71,7 +71,7 @@ def places_to_hold(m: Map, asset: PointLike, threats: ArrayLike, count: int = 3)
 
     That is where the way is narrow, near the asset, and overlooked by the defender.
     """
-    tiling, ground = build_tiling(m.scene), desirability(m)
+    tiling, ground = build_tiling(m.state), desirability(m)
     edge = (ground.line_of_fire.on(tiling) - ground.visibility.on(tiling)).clip(0)
     scores = _funnel(m, tiling, asset, threats, HOMEWARD) * (1 + edge)
     return best_places(tiling, scores, count, SIGHT * tile_length(m))
@@ -81,7 +81,7 @@ def places_to_ambush(
     m: Map, start: PointLike, goal: PointLike, reach: float | None = None, count: int = 3
 ) -> list[Place]:
     """Return hidden places, off an enemy's way, that fire on where it is most hemmed in."""
-    tiling, ground = build_tiling(m.scene), desirability(m)
+    tiling, ground = build_tiling(m.state), desirability(m)
     funnel, apart = _funnel(m, tiling, goal, one_point(start), 1), APART * tile_length(m)
     way = m.path(start, goal)
     if way is None:
@@ -110,7 +110,7 @@ def _overlooking(
     radius = checks.length("reach", reach, m.frame, REACH * m.terrain.profile.tile)
     cell, cells = m.frame.cells(one_point(target)), tiling.cells[: tiling.walkable]
     # A building is seen when its wall is, so it is looked for from its own roof.
-    sees = viewshed(m.scene, cell, np.array([radius]), 0.0, EYE).take(cells)
+    sees = viewshed(m.state, cell, np.array([radius]), 0.0, EYE).take(cells)
     offsets = tiling.centres[: tiling.walkable][sees] - m.frame.centres(cell)
     away = np.hypot(*offsets.T)
     sees[sees] = away >= away.max(initial=0) / 2
@@ -144,12 +144,12 @@ def _funnel(
     return shares
 
 
-@per_scene
-def _desirability(scene: Scene, sight: int) -> Desirability:
-    tiling = build_tiling(scene)
+@per_state
+def _desirability(state: State, sight: int) -> Desirability:
+    tiling = build_tiling(state)
     shares = np.zeros((4, len(tiling)), np.float32)
     cells, rays = tiling.cells[: tiling.walkable], fan(RAYS, sight)
-    _survey(shares, surface_of(scene), tiling.ground.passable, cells, rays, sight)
+    _survey(shares, surface_of(state), tiling.ground.passable, cells, rays, sight)
     passability, cover, visibility, fire = shares
     hidden, is_ground = (cover + 1 - visibility) / 2, np.arange(len(tiling)) < tiling.walkable
     offense = (passability + hidden + 2 * fire) / 4 * is_ground

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import Point
-from pipeline.geometry.components import label_graph
-from pipeline.influence import checks
+from pipeline.grid.components import label_graph
+from pipeline.grid.jit import kernel
 from pipeline.influence.field import Field, Layer
-from pipeline.influence.graph import STRAIGHT, Links, Nodes
+from pipeline.influence.graph import STRAIGHT, Links, TileNodes
 from pipeline.influence.tiling import Tiling, tile_length
-from pipeline.jit import kernel
+from pipeline.model import checks
+from pipeline.model.frame import Point
 from pipeline.strategy.places import position, straight_distances
 
 #: Sun Tzu's advice, by the least odds at which it holds. Equal sides take the offensive.
@@ -24,7 +24,7 @@ PEAK = 0.8
 HELD = 0.25
 
 
-class Group(NamedTuple):
+class EnemyGroup(NamedTuple):
     """Enemy units that stand together."""
 
     #: `front`, `flank` or `rear`.
@@ -49,9 +49,9 @@ class Dispositions:
     center: Point | None
     enemy_center: Point | None
     #: The front first, and then by falling attack value.
-    groups: tuple[Group, ...]
+    groups: tuple[EnemyGroup, ...]
     #: The group within reach that has the highest attack value.
-    target: Group | None
+    target: EnemyGroup | None
     #: The place within reach where the weaker side's influence is greatest: most contact.
     attack_at: Point | None
     #: The place by our own forces where the enemy's influence is least.
@@ -62,22 +62,22 @@ class Dispositions:
     stance: str
 
     @property
-    def front(self) -> Group | None:
+    def front(self) -> EnemyGroup | None:
         return self.groups[0] if self.groups else None
 
     @property
-    def flanks(self) -> tuple[Group, ...]:
+    def flanks(self) -> tuple[EnemyGroup, ...]:
         return tuple(group for group in self.groups if group.role == "flank")
 
     @property
-    def rear(self) -> tuple[Group, ...]:
+    def rear(self) -> tuple[EnemyGroup, ...]:
         return tuple(group for group in self.groups if group.role == "rear")
 
 
 def dispositions(field: Field, gap: float | None = None) -> Dispositions:
     """Read a field. Enemies within `gap` over ground, by default two tiles, are in one group."""
     tiling, (ours, theirs) = field.tiling, field.units.totals
-    gap = 2 * max(tiling.size, tile_length(field.scene)) if gap is None else gap
+    gap = 2 * max(tiling.size, tile_length(field.state)) if gap is None else gap
     gap = checks.number("gap", gap, 0)
     odds = ours / theirs if theirs else math.inf
     stance = next((name for least, name in STANCES if odds >= least), "retreat")
@@ -107,7 +107,7 @@ def dispositions(field: Field, gap: float | None = None) -> Dispositions:
     )
 
 
-def _value(group: Group) -> float:
+def _value(group: EnemyGroup) -> float:
     return group.attack_value
 
 
@@ -130,7 +130,7 @@ def _centre(field: Field, own: Layer, sign: int) -> int | None:
 
 def _groups(
     field: Field, gap: float, home: int | None, steps: NDArray[np.uint32], attacker: float
-) -> tuple[Group, ...]:
+) -> tuple[EnemyGroup, ...]:
     tiling, units = field.tiling, field.units
     enemies = np.flatnonzero(units.strengths < 0)
     nodes = units.nodes[enemies]
@@ -164,7 +164,7 @@ def _groups(
         members[number].append(unit)
     places = map(Point._make, units.positions[enemies[leaders]].tolist())
     figures = (column.tolist() for column in (strength, distance, gradient, value))
-    groups = list(map(Group, roles, map(tuple, members), places, *figures))
+    groups = list(map(EnemyGroup, roles, map(tuple, members), places, *figures, strict=True))
     return (groups.pop(front), *sorted(groups, key=_value, reverse=True))
 
 
@@ -199,7 +199,7 @@ def _pass_through(
     starts: NDArray[np.intp],
     home: int,
     steps: NDArray[np.uint32],
-    nodes: Nodes,
+    nodes: TileNodes,
     links: Links,
 ) -> NDArray[np.bool_]:
     """Say whether the way home from each start enters the screen.

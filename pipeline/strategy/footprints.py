@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from pipeline.bases.tiles import to_tiles
 from pipeline.errors import TerrainError
-from pipeline.geometry.components import label_components
-from pipeline.geometry.cracks import without_cracks
-from pipeline.influence import checks
-from pipeline.influence.cache import per_scene
+from pipeline.grid.clearance import walkway
+from pipeline.grid.components import label_components
+from pipeline.grid.cracks import without_cracks
+from pipeline.influence.cache import per_state
 from pipeline.influence.tiling import tile_length
-from pipeline.model import Terrain
-from pipeline.navigation.clearance import walkway
-from pipeline.scene import Scene
+from pipeline.model import checks
+from pipeline.model.terrain import Terrain
+from pipeline.state import State
 
 #: Whether a building cuts a way is judged within this many build tiles of it.
 SURROUNDINGS = 8
@@ -42,26 +42,26 @@ class Footprint(NamedTuple):
         top, left = self.row * tile, self.column * tile
         return np.s_[top : top + self.rows * tile, left : left + self.columns * tile]
 
-    def building(self, scene: Scene) -> Building:
-        frame, tile = scene.terrain.frame, scene.terrain.profile.tile
+    def building(self, state: State) -> Building:
+        frame, tile = state.terrain.frame, state.terrain.profile.tile
         middle = (self.column + self.columns / 2) * tile, (self.row + self.rows / 2) * tile
         side = tile * frame.cell_size
         x, y = frame.to_map(middle).tolist()
         return Building(x, y, self.columns * side, self.rows * side)
 
 
-def in_tiles(scene: Scene, size: Any) -> tuple[int, int]:
+def in_tiles(state: State, size: Any) -> tuple[int, int]:
     """Return the rows and columns of tiles under a `(width, height)`, or a side, in map units."""
     sides = checks.each("a building's size", size, 2, 0)
     if not sides.all():
         raise TerrainError("a building's size must be positive")
-    tiles = sides / tile_length(scene)
+    tiles = sides / tile_length(state)
     return max(math.ceil(tiles[1] - 1e-6), 1), max(math.ceil(tiles[0] - 1e-6), 1)
 
 
-def tiles_under(scene: Scene, box: Building) -> tuple[slice, slice]:
+def tiles_under(state: State, box: Building) -> tuple[slice, slice]:
     """Return the rows and columns of the tiles that a box most nearly covers."""
-    frame, tile = scene.terrain.frame, scene.terrain.profile.tile
+    frame, tile = state.terrain.frame, state.terrain.profile.tile
     spans = []
     for middle, size in zip(frame.place((box.x, box.y)), (box.width, box.height), strict=True):
         tiles = size / (frame.cell_size * tile)
@@ -70,18 +70,18 @@ def tiles_under(scene: Scene, box: Building) -> tuple[slice, slice]:
     return spans[1], spans[0]
 
 
-@per_scene
-def free_tiles(scene: Scene) -> NDArray[np.bool_]:
+@per_state
+def free_tiles(state: State) -> NDArray[np.bool_]:
     """Return the build tiles that are buildable and have nothing on them."""
-    terrain, tile = scene.terrain, scene.terrain.profile.tile
+    terrain, tile = state.terrain, state.terrain.profile.tile
     free = _buildable(terrain).copy()
-    taken = np.flatnonzero(terrain.walkable & ~scene.passable)
+    taken = np.flatnonzero(terrain.walkable & ~state.passable)
     row, column = np.divmod(taken, terrain.frame.columns)
     free[row // tile, column // tile] = False
     return free
 
 
-@per_scene
+@per_state
 def _buildable(terrain: Terrain) -> NDArray[np.bool_]:
     return to_tiles(terrain).buildable
 
@@ -110,27 +110,27 @@ def window(grid: NDArray[Any], top: int, left: int, rows: int, columns: int) -> 
     return part
 
 
-def is_in_the_way(scene: Scene, site: Footprint, radius: float) -> bool:
+def is_in_the_way(state: State, site: Footprint, radius: float) -> bool:
     """Say whether a building would part ground that is joined near it, for a radius in cells.
 
     What stays joined near it stays joined everywhere, so a site that passes shuts nothing in.
     """
-    tile = scene.terrain.profile.tile
+    tile = state.terrain.profile.tile
     margin = SURROUNDINGS + math.ceil(2 * radius / tile)
     top, left = (site.row - margin) * tile, (site.column - margin) * tile
     shape = (site.rows + 2 * margin) * tile, (site.columns + 2 * margin) * tile
-    before = window(scene.passable, top, left, *shape)
+    before = window(state.passable, top, left, *shape)
     after = before.copy()
     after[site._replace(row=margin, column=margin).cells(tile)] = False
-    after = without_cracks(after, before, scene.terrain.profile.min_gap)
+    after = without_cracks(after, before, state.terrain.profile.min_gap)
     # Walls beyond the window are unknown, so its rim is left out.
     rim = math.ceil(radius) + 1
     inner = np.s_[rim : shape[0] - rim, rim : shape[1] - rim]
     for size in sorted({0, radius}):
-        old, patches = label_components(walkway(before, size)[inner], diagonal=False)
+        old, pieces = label_components(walkway(before, size)[inner], diagonal=False)
         new, count = label_components(walkway(after, size)[inner], diagonal=False)
         came_from = np.zeros(count + 1, np.int32)
         came_from[new] = old
-        if not count == patches == len(set(came_from[1:].tolist())):
+        if not count == pieces == len(set(came_from[1:].tolist())):
             return True
     return False

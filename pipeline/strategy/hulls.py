@@ -7,10 +7,10 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.frame import Point, as_points
-from pipeline.geometry.components import find_root
-from pipeline.influence import checks
-from pipeline.jit import kernel
+from pipeline.grid.components import find_root
+from pipeline.grid.jit import kernel
+from pipeline.model import checks
+from pipeline.model.frame import Point, as_points
 
 
 class Cluster(NamedTuple):
@@ -25,8 +25,8 @@ def hulls(points: ArrayLike, gap: float, margin: float | None = None) -> list[Cl
 
     Each hull is grown by `margin`, by default a quarter of the gap, so one point has an area too.
     """
-    places, gap = as_points(points), checks.number("gap", gap, 1 / checks.HUGE)
-    margin = checks.number("margin", gap / 4 if margin is None else margin, 1 / checks.HUGE)
+    places, gap = as_points(points), checks.positive("gap", gap)
+    margin = checks.positive("margin", gap / 4 if margin is None else margin)
     checks.each("points", places.ravel(), places.size)
     if not len(places):
         return []
@@ -50,7 +50,7 @@ def hulls(points: ArrayLike, gap: float, margin: float | None = None) -> list[Cl
     centres = np.add.reduceat(places[order], starts) / sizes[:, None]
     members = (tuple(part.tolist()) for part in np.split(order, starts[1:]))
     grown = np.asarray(shapely.buffer(cores, margin, quad_segs=2))
-    clusters = map(Cluster, members, map(Point._make, centres.tolist()), grown)
+    clusters = map(Cluster, members, map(Point._make, centres.tolist()), grown, strict=True)
     return sorted(clusters, key=lambda cluster: (-len(cluster.members), cluster.center))
 
 

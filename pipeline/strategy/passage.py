@@ -6,13 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.features import Chokepoint
-from pipeline.geometry.components import label_components
-from pipeline.geometry.cracks import without_cracks
-from pipeline.masks import grown
-from pipeline.navigation.clearance import walkway
-from pipeline.navigation.flood import flood
-from pipeline.scene import Scene
+from pipeline.grid.clearance import walkway
+from pipeline.grid.components import label_components
+from pipeline.grid.cracks import without_cracks
+from pipeline.grid.flood import flood
+from pipeline.grid.masks import grown
+from pipeline.model.features import Chokepoint
+from pipeline.state import State
 from pipeline.strategy.footprints import Footprint, window
 from pipeline.survey.chokepoints import grid_ends
 
@@ -29,8 +29,8 @@ class Passage:
     on one side to beyond it on the other. A base counts as beyond, so no wall runs behind one.
     """
 
-    def __init__(self, scene: Scene, chokepoint: Chokepoint, radius: float, depth: int) -> None:
-        terrain, self.radius = scene.terrain, radius
+    def __init__(self, state: State, chokepoint: Chokepoint, radius: float, depth: int) -> None:
+        terrain, self.radius = state.terrain, radius
         frame, self.tile = terrain.frame, terrain.profile.tile
         self._min_gap = terrain.profile.min_gap
         ends = grid_ends([chokepoint.line], frame)[0]
@@ -42,7 +42,7 @@ class Passage:
         self.box = Footprint(*map(int, first[::-1]), *map(int, (last - first)[::-1]))
         self.ends = ends - first * self.tile
         place = [tiles * self.tile for tiles in self.box]
-        self.passable = window(scene.passable, *place)
+        self.passable = window(state.passable, *place)
 
         forward = frame.to_grid(
             np.add(chokepoint.center, np.multiply(chokepoint.direction, frame.cell_size))
@@ -56,8 +56,8 @@ class Passage:
         self.room = walkway(self.passable, radius)
         standing = self.near & self.room
         self.zone, self.beyond = np.zeros_like(standing), []
-        halls = np.zeros(scene.passable.shape, np.bool_)
-        halls.ravel()[frame.cells([site.position for site in scene.sites.sites])] = True
+        halls = np.zeros(state.passable.shape, np.bool_)
+        halls.ravel()[frame.cells([site.position for site in state.sites.sites])] = True
         halls = window(halls, *place) & (self.distance > 2 * self.tile)
         for side in (0, 1):
             here = self.side == side

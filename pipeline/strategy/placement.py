@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.bases.tiles import is_resource
 from pipeline.errors import TerrainError
-from pipeline.frame import PointLike, as_points
-from pipeline.influence import checks
-from pipeline.influence.cache import per_scene
+from pipeline.influence.cache import per_state
 from pipeline.influence.field import Field
 from pipeline.influence.tiling import Tiling, build_tiling, tile_length
-from pipeline.map import Map
-from pipeline.model import Terrain
-from pipeline.objects import MapObject
-from pipeline.scene import Scene
+from pipeline.map.map import Map
+from pipeline.model import checks
+from pipeline.model.frame import PointLike, as_points
+from pipeline.model.objects import MapObject
+from pipeline.model.terrain import Terrain
+from pipeline.state import State
 from pipeline.strategy.desirability import desirability, vulnerability
 from pipeline.strategy.footprints import (
     Building,
@@ -69,18 +69,18 @@ def place(
         raise TerrainError(f"unknown kind {kind!r:.60}; use {', '.join(KINDS)}")
     if not isinstance(field, Field) or field.tiling.frame != m.frame:
         raise TerrainError("the field must come from this map's `influence`")
-    scene, tiling, is_hall = m.scene, build_tiling(m.scene), kind == "town_center"
-    shape = _hall(scene) if is_hall else (SIDE, SIDE)
-    shape = shape if size is None else in_tiles(scene, size)
+    state, tiling, is_hall = m.state, build_tiling(m.state), kind == "town_center"
+    shape = _hall(state) if is_hall else (SIDE, SIDE)
+    shape = shape if size is None else in_tiles(state, size)
     cells = checks.length("radius", radius, m.frame, RADIUS * m.terrain.profile.tile)
-    sites = _legal(scene, shape, is_hall)
+    sites = _legal(state, shape, is_hall)
     if not len(sites.node):
         return None
     start = _home(m, field, tiling, home)
     from_home = _tiles_from(tiling, [start])
     danger = vulnerability(field, tiling)
     if is_hall:
-        tiers, lengths = danger.astype(np.float64) // SAFETY, _to_resources(scene).clip(0, FAR / 2)
+        tiers, lengths = danger.astype(np.float64) // SAFETY, _to_resources(state).clip(0, FAR / 2)
         lengths = (lengths[sites.node] * ~sites.is_base + from_home[sites.node] / 16).clip(0, FAR)
         scores = (tiers[sites.node] + ~sites.is_base * 2 / SAFETY) * FAR + lengths
     elif kind == "fortress":
@@ -101,8 +101,8 @@ def place(
     in_reach = np.flatnonzero(from_home[sites.node] < FAR)
     for index in in_reach[scores[in_reach].argsort()]:
         site = Footprint(int(sites.row[index]), int(sites.column[index]), *shape)
-        if not is_in_the_way(scene, site, min(cells, max(m.labels.shape) / 2)):
-            return site.building(scene)
+        if not is_in_the_way(state, site, min(cells, max(m.labels.shape) / 2)):
+            return site.building(state)
     return None
 
 
@@ -157,43 +157,43 @@ def _guarded(
     return int(held[from_home[held].argmax()] if len(held) else nodes[from_home[nodes].argmin()])
 
 
-def _hall(scene: Scene) -> tuple[int, int]:
-    profile = scene.terrain.profile
+def _hall(state: State) -> tuple[int, int]:
+    profile = state.terrain.profile
     return math.ceil(profile.hall_height / profile.tile), math.ceil(
         profile.hall_width / profile.tile
     )
 
 
-def _resources(scene: Scene) -> list[MapObject]:
-    return [o for o in scene.objects if is_resource(o, scene.terrain.profile)]
+def _resources(state: State) -> list[MapObject]:
+    return [o for o in state.objects if is_resource(o, state.terrain.profile)]
 
 
-@per_scene
-def _to_resources(scene: Scene) -> NDArray[np.float64]:
-    tiling = build_tiling(scene)
-    return _tiles_from(tiling, tiling.nodes_near([o.position for o in _resources(scene)]))
+@per_state
+def _to_resources(state: State) -> NDArray[np.float64]:
+    tiling = build_tiling(state)
+    return _tiles_from(tiling, tiling.nodes_near([o.position for o in _resources(state)]))
 
 
-@per_scene
+@per_state
 def _by_resources(terrain: Terrain, gone: frozenset[int]) -> NDArray[np.bool_]:
-    """Return the tiles that workers need. They outlast a scene, which each new building ends."""
-    scene, gap = Scene(terrain, gone), terrain.profile.resource_gap * terrain.cell_size
+    """Return the tiles that workers need. They outlast a state, which each new building ends."""
+    state, gap = State(terrain, gone), terrain.profile.resource_gap * terrain.cell_size
     near = np.zeros([-(-side // terrain.profile.tile) for side in terrain.walkable.shape], np.bool_)
-    for o in _resources(scene):
-        near[tiles_under(scene, Building(o.x, o.y, o.width + 2 * gap, o.height + 2 * gap))] = True
+    for o in _resources(state):
+        near[tiles_under(state, Building(o.x, o.y, o.width + 2 * gap, o.height + 2 * gap))] = True
     return near
 
 
-@per_scene
-def _legal(scene: Scene, shape: tuple[int, int], is_hall: bool) -> _Sites:
+@per_state
+def _legal(state: State, shape: tuple[int, int], is_hall: bool) -> _Sites:
     """Return the sites that keep clear of resources. Only a town hall may take a base's site."""
-    terrain, tiling = scene.terrain, build_tiling(scene)
-    profile, free = terrain.profile, free_tiles(scene)
-    clear, is_base = free & ~_by_resources(terrain, scene.gone), np.zeros_like(free)
-    left = {o.id for o in _resources(scene)}
-    for base in scene.sites.sites:
-        rows, columns = np.multiply(shape if is_hall else _hall(scene), tile_length(scene))
-        hall = tiles_under(scene, Building(*base.position, columns, rows))
+    terrain, tiling = state.terrain, build_tiling(state)
+    profile, free = terrain.profile, free_tiles(state)
+    clear, is_base = free & ~_by_resources(terrain, state.gone), np.zeros_like(free)
+    left = {o.id for o in _resources(state)}
+    for base in state.sites.sites:
+        rows, columns = np.multiply(shape if is_hall else _hall(state), tile_length(state))
+        hall = tiles_under(state, Building(*base.position, columns, rows))
         clear[hall] &= is_hall
         if is_hall and left.intersection(base.resources) and free[hall].shape == shape:
             is_base[hall[0].start, hall[1].start] = free[hall].all()

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import Point, PointLike, as_points
-from pipeline.influence import checks
 from pipeline.influence.tiling import Tiling
+from pipeline.model import checks
+from pipeline.model.frame import Point, PointLike, as_points
 
 
 class Place(NamedTuple):
@@ -29,7 +29,7 @@ def best_places(tiling: Tiling, scores: NDArray[Any], count: int, apart: float) 
     """Return the ground nodes with the highest positive scores, each `apart` from the others."""
     nodes = np.flatnonzero(scores > 0)
     places: list[Place] = []
-    count = int(checks.number("count", count, 0))
+    count = checks.whole("count", count)
     while len(nodes) and len(places) < count:
         best = nodes[scores[nodes].argmax()]
         places.append(Place(position(tiling, best), float(scores[best])))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.frame import Point, PointLike, as_points
-from pipeline.influence import checks
 from pipeline.influence.field import Layer
 from pipeline.influence.tiling import build_tiling, tile_length
-from pipeline.map import Map
+from pipeline.map.map import Map
+from pipeline.model import checks
+from pipeline.model.frame import Point, PointLike, as_points
 from pipeline.strategy.footprints import box_sums
 from pipeline.strategy.places import (
     Place,
@@ -26,7 +26,7 @@ class Scouting:
     """One player's memory of when each tile was last seen. Time is in any unit, and never falls."""
 
     def __init__(self, m: Map) -> None:
-        self.map, self.tiling = m, build_tiling(m.scene)
+        self.map, self.tiling = m, build_tiling(m.state)
         self.last_seen = np.full(len(self.tiling), -np.inf)
 
     def look(self, positions: ArrayLike, time: float, sight: ArrayLike | None = None) -> None:
@@ -34,7 +34,7 @@ class Scouting:
         m, cells = self.map, self.map.frame.cells(as_points(positions))
         sight = SIGHT * tile_length(m) if sight is None else sight
         radii = checks.each("sight", sight, len(cells), 0) / m.frame.cell_size
-        self._note(viewshed(m.scene, cells, radii, EYE, 0.0), time)
+        self._note(viewshed(m.state, cells, radii, EYE, 0.0), time)
 
     def see(self, visible: ArrayLike, time: float) -> None:
         """Note the game's own grid of the cells that are visible now."""
@@ -46,7 +46,7 @@ class Scouting:
 
     def fog(self, time: float, half_life: float) -> NDArray[np.float64]:
         """Return a grid for `Map.influence`: what was seen fades by half in each `half_life`."""
-        half_life = checks.number("half_life", half_life, 1 / checks.HUGE)
+        half_life = checks.positive("half_life", half_life)
         return Layer(self.tiling, 1 - 0.5 ** (self.unseen(time).values / half_life)).grid
 
     def next_look(self, scout: PointLike, time: float) -> Point | None:
@@ -99,7 +99,7 @@ def hunt(
     `heading` in radians. With `scouting`, a tile is the less likely the later it was seen; `time`
     is now, by default that of the latest look.
     """
-    tiling = build_tiling(m.scene)
+    tiling = build_tiling(m.state)
     speed, elapsed = checks.number("speed", speed, 0), checks.number("elapsed", elapsed, 0)
     start = tiling.nodes_near(one_point(last_position))[0]
     distance = tiling.lengths(tiling.steps([start]))

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.frame import PointLike
-from pipeline.influence.cache import per_scene
-from pipeline.jit import kernel
-from pipeline.scene import Scene
+from pipeline.grid.jit import kernel
+from pipeline.influence.cache import per_state
+from pipeline.model.frame import PointLike
+from pipeline.state import State
 from pipeline.survey.areas import area_grid
 
 #: The height of an eye, in levels.
@@ -34,11 +34,11 @@ class Rays(NamedTuple):
     distance: NDArray[np.float32]
 
 
-@per_scene
-def surface_of(scene: Scene) -> NDArray[np.float32]:
+@per_state
+def surface_of(state: State) -> NDArray[np.float32]:
     """Return the height of what stands on each cell, in levels."""
-    terrain = scene.terrain
-    stands = ~scene.passable
+    terrain = state.terrain
+    stands = ~state.passable
     if terrain.height.min() < terrain.height.max():
         stands &= area_grid(terrain, "water") == 0
     return (terrain.height / terrain.profile.level_step + stands).astype(np.float32)
@@ -68,18 +68,18 @@ def line_of_sight(m: Any, eye: PointLike, target: PointLike) -> bool:
     rays = rays_at(np.array([math.atan2(down, across)]), abs(down) + abs(across))
     cells, radii = np.array([start[0] * m.frame.columns + start[1]]), np.array([np.inf])
     seen = np.zeros(m.labels.shape, np.bool_)
-    mark_seen(seen, surface_of(m.scene), cells, radii, rays, EYE, 0.0)
+    mark_seen(seen, surface_of(m.state), cells, radii, rays, EYE, 0.0)
     return bool(seen[end])
 
 
 def viewshed(
-    scene: Scene, cells: NDArray[np.intp], radii: NDArray[np.float64], eye: float, target: float
+    state: State, cells: NDArray[np.intp], radii: NDArray[np.float64], eye: float, target: float
 ) -> NDArray[np.bool_]:
     """Return the cells on which something `target` high is seen by an eye on any of `cells`.
 
     Heights are in levels and radii in cells.
     """
-    surface = surface_of(scene)
+    surface = surface_of(state)
     seen = np.zeros(surface.shape, np.bool_)
     length = math.ceil(min(radii.max(initial=1), math.hypot(*surface.shape)))
     count = 8 * max(length, 1)

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.features import Chokepoint
-from pipeline.influence import checks
 from pipeline.influence.tiling import tile_length
-from pipeline.map import Map
+from pipeline.map.map import Map
+from pipeline.model import checks
+from pipeline.model.features import Chokepoint
 from pipeline.strategy.chains import KIND, Problem, closing_gaps, narrow_gaps, search, touching
 from pipeline.strategy.footprints import (
     Building,
@@ -79,14 +79,14 @@ def wall(
         raise TerrainError(f"inside must be one of the regions {gate.regions}, not {inside!r:.60}")
     pieces = _pieces(m, sizes, door, cells)
 
-    passages = [Passage(m.scene, gate, cells, DEPTHS[0])]
+    passages = [Passage(m.state, gate, cells, DEPTHS[0])]
     if passages[0].is_closed([]):
         return Wall(reason="it is closed already, so it can have no door") if door else Wall()
     free, tried, sites = _clear_of_bases(m), 0, 0
     for side in (None,) if inside is None else (gate.regions.index(inside), None):
         for level, depth in enumerate(DEPTHS):
             if level == len(passages):
-                passages.append(Passage(m.scene, gate, cells, depth))
+                passages.append(Passage(m.state, gate, cells, depth))
             passage = passages[level]
             # On the grid a unit can squeeze through a slanted gap a little narrower than itself.
             for width in (2 * cells, max(2 * cells - 2, 0))[: 1 + (cells > 0.5)]:
@@ -104,9 +104,7 @@ def wall(
 
 def _chokepoint(m: Map, given: Any) -> Chokepoint:
     number = given.id if isinstance(given, Chokepoint) else given
-    if not (isinstance(number, int | np.integer) and 0 < number <= len(m.chokepoints)):
-        raise TerrainError(f"{m.name} has no chokepoint {number!r:.60}")
-    found = m.chokepoints[number - 1]
+    found = m.chokepoints[checks.feature_id("chokepoint", number, len(m.chokepoints)) - 1]
     if isinstance(given, Chokepoint) and given.center != found.center:
         raise TerrainError(f"that chokepoint is not one of {m.name}")
     return found
@@ -116,7 +114,7 @@ def _pieces(m: Map, sizes: Iterable[Any], door: bool | float, radius: float) -> 
     """Return the kinds of building, and last the door."""
     if not isinstance(sizes, Iterable):
         raise TerrainError(f"sizes must be a list of (width, height), not {sizes!r:.60}")
-    stock = Counter(in_tiles(m.scene, size) for size in sizes)
+    stock = Counter(in_tiles(m.state, size) for size in sizes)
     pieces = [_Piece(*shape, count) for shape, count in sorted(stock.items())]
     if stock.total() > MAX_BUILDINGS or math.prod(p.stock + 1 for p in pieces) > MAX_STATES:
         raise TerrainError(
@@ -125,7 +123,7 @@ def _pieces(m: Map, sizes: Iterable[Any], door: bool | float, radius: float) -> 
     if door:
         profile = m.terrain.profile
         least = math.ceil(max(2 * radius - 1e-6, profile.min_gap) / profile.tile)
-        side = least if door is True else in_tiles(m.scene, checks.number("door", door, 0))[0]
+        side = least if door is True else in_tiles(m.state, checks.number("door", door, 0))[0]
         if side < least:
             raise TerrainError(f"a door for this unit is at least {least * tile_length(m):g} wide")
         pieces.append(_Piece(side, side, 1, is_door=True))
@@ -133,10 +131,10 @@ def _pieces(m: Map, sizes: Iterable[Any], door: bool | float, radius: float) -> 
 
 
 def _clear_of_bases(m: Map) -> NDArray[np.bool_]:
-    free, profile = free_tiles(m.scene).copy(), m.terrain.profile
+    free, profile = free_tiles(m.state).copy(), m.terrain.profile
     width, height = (side * m.frame.cell_size for side in (profile.hall_width, profile.hall_height))
     for base in m.bases:
-        free[tiles_under(m.scene, Building(*base.position, width, height))] = False
+        free[tiles_under(m.state, Building(*base.position, width, height))] = False
     return free
 
 
@@ -174,7 +172,7 @@ def _proved(m: Map, passage: Passage, pieces: list[_Piece], chain: list[list[int
         return None
     top, left = passage.box[:2]
     placed = [
-        site._replace(row=site.row + top, column=site.column + left).building(m.scene)
+        site._replace(row=site.row + top, column=site.column + left).building(m.state)
         for site in solid + doors
     ]
     return Wall(tuple(placed[: len(solid)]), placed[-1] if doors else None)

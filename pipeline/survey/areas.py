@@ -8,20 +8,20 @@ import shapely
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.features import Area
-from pipeline.frame import Point
-from pipeline.geometry.components import Runs, find_runs, paint
-from pipeline.jit import kernel
-from pipeline.masks import grown
-from pipeline.model import Terrain
+from pipeline.grid.components import Runs, find_runs, paint
+from pipeline.grid.jit import kernel
+from pipeline.grid.masks import grown
+from pipeline.model.features import Area
+from pipeline.model.frame import Point
+from pipeline.model.terrain import Terrain
 
 KINDS = ("land", "water", "hill", "shore")
-#: Only this many of the largest patches of a kind, or of a contour, are areas.
+#: Only this many of the largest components of a kind, or of a contour, are areas.
 MOST = 200
 CONTOURS = 3
 
 
-class _Patches(NamedTuple):
+class _Components(NamedTuple):
     kind: str
     height: float | None
     runs: Runs
@@ -38,9 +38,9 @@ class _Patches(NamedTuple):
 def find_areas(terrain: Terrain) -> tuple[Area, ...]:
     kinds: list[tuple[str, float | None]] = []
     parts = []
-    for patches in _patches(terrain):
-        parts.append((patches.numbers(len(kinds) + 1), *patches.runs[:3]))
-        kinds += [(patches.kind, patches.height)] * len(patches.kept)
+    for components in _components(terrain):
+        parts.append((components.numbers(len(kinds) + 1), *components.runs[:3]))
+        kinds += [(components.kind, components.height)] * len(components.kept)
     if not kinds:
         return ()
     runs = np.concatenate(parts, axis=1)
@@ -61,15 +61,15 @@ def area_grid(terrain: Terrain, kind: str) -> NDArray[np.int32]:
     if kind not in KINDS:
         raise TerrainError(f"unknown kind of area {kind!r:.60}; use {', '.join(KINDS)}")
     ids, first = np.zeros(terrain.walkable.shape, np.int32), 1
-    for patches in _patches(terrain):
-        if patches.kind == kind:
-            numbers = patches.numbers(first)
-            paint(ids, *(part[numbers > 0] for part in (*patches.runs[:3], numbers)))
-        first += len(patches.kept)
+    for components in _components(terrain):
+        if components.kind == kind:
+            numbers = components.numbers(first)
+            paint(ids, *(part[numbers > 0] for part in (*components.runs[:3], numbers)))
+        first += len(components.kept)
     return ids
 
 
-def _patches(terrain: Terrain) -> Iterator[_Patches]:
+def _components(terrain: Terrain) -> Iterator[_Components]:
     land, height, profile = terrain.walkable, terrain.height, terrain.profile
     continents = _largest("land", None, land, min(profile.min_island_area, land.size // 4))
     yield continents
@@ -98,11 +98,11 @@ def _patches(terrain: Terrain) -> Iterator[_Patches]:
     yield _largest("shore", None, grown(wet) & land, 8 * profile.tile)
 
 
-def _largest(kind: str, height: float | None, mask: NDArray[np.bool_], least: int) -> _Patches:
+def _largest(kind: str, height: float | None, mask: NDArray[np.bool_], least: int) -> _Components:
     runs = find_runs(mask, diagonal=kind == "shore")
     sizes = runs.areas
     large = np.flatnonzero(sizes >= max(least, 1))
-    return _Patches(kind, height, runs, large[np.argsort(-sizes[large], kind="stable")[:MOST]])
+    return _Components(kind, height, runs, large[np.argsort(-sizes[large], kind="stable")[:MOST]])
 
 
 def _contours(terrain: Terrain, land: Runs) -> list[float]:
@@ -121,7 +121,7 @@ def _contours(terrain: Terrain, land: Runs) -> list[float]:
     return contours or [np.inf]
 
 
-def _under(hills: _Patches, below: _Patches, widest: float) -> NDArray[np.float64]:
+def _under(hills: _Components, below: _Components, widest: float) -> NDArray[np.float64]:
     """Return the most cells that each hill may have: well short of the lower one it stands on."""
     under = below.runs.areas[hills.runs.labels_in(below.runs)[hills.kept - 1]]
     return np.where(under > widest, widest, 0.75 * under)

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.features import Base
-from pipeline.frame import Point
-from pipeline.scene import Scene
+from pipeline.model.features import Base
+from pipeline.model.frame import Point
+from pipeline.state import State
 
 
-def describe_bases(scene: Scene, labels: NDArray[Any]) -> tuple[Base, ...]:
-    sites, objects = scene.sites.sites, scene.terrain.objects
-    islands = [_under(scene, site.position, scene.islands) for site in sites]
+def describe_bases(state: State, labels: NDArray[Any]) -> tuple[Base, ...]:
+    sites, objects = state.sites.sites, state.terrain.objects
+    islands = [_under(state, site.position, state.islands) for site in sites]
     starts = Counter(island for site, island in zip(sites, islands, strict=True) if site.is_start)
     bases = []
     for number, (site, island) in enumerate(zip(sites, islands, strict=True), 1):
-        resources = [objects[n - 1] for n in site.resources if n not in scene.gone]
+        resources = [objects[n - 1] for n in site.resources if n not in state.gone]
         geysers = [o for o in resources if o.kind == "geyser"]
         gas = sum(o.amount or 0 for o in geysers)
         has_rivals = starts.total() > site.is_start
@@ -26,7 +26,7 @@ def describe_bases(scene: Scene, labels: NDArray[Any]) -> tuple[Base, ...]:
             Base(
                 number,
                 site.position,
-                region=_under(scene, site.position, labels) or None,
+                region=_under(state, site.position, labels) or None,
                 resources=tuple(o.id for o in resources),
                 minerals=sum(o.amount or 0 for o in resources) - gas,
                 gas=gas,
@@ -38,7 +38,7 @@ def describe_bases(scene: Scene, labels: NDArray[Any]) -> tuple[Base, ...]:
     return tuple(bases)
 
 
-def _under(scene: Scene, position: Point, grid: NDArray[Any]) -> int:
+def _under(state: State, position: Point, grid: NDArray[Any]) -> int:
     """Return the grid's value at a hall: at its centre, else the commonest round it, else 0."""
-    values = grid.take(scene.hall_cells(position, grid))
+    values = grid.take(state.hall_cells(position, grid))
     return int(values[0] if len(values) == 1 else np.bincount(values, values > 0).argmax())

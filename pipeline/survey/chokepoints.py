@@ -7,12 +7,12 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pipeline.features import Chokepoint, Layout, Region
-from pipeline.frame import Frame, Point
 from pipeline.geometry.nodes import Nodes
-from pipeline.model import Terrain
-from pipeline.navigation.closest import closest_map
-from pipeline.ragged import ranges
+from pipeline.grid.closest import closest_map
+from pipeline.grid.ragged import ranges
+from pipeline.model.features import Chokepoint, Layout, Region
+from pipeline.model.frame import Frame, Point
+from pipeline.model.terrain import Terrain
 
 # Where the ground on each side is sampled: shares of the line, and of the reach beyond it.
 _ACROSS, _BEYOND = (
@@ -53,7 +53,7 @@ def measure_chokepoints(
         high_side.tolist(),
         widths,
     ]
-    return tuple(map(Chokepoint, *columns))
+    return tuple(map(Chokepoint, *columns, strict=True))
 
 
 def closest_chokepoints(
@@ -68,9 +68,9 @@ def closest_chokepoints(
     # A line that is buried in blockers is reached when they are.
     for chokepoint in chokepoints:
         if chokepoint.blockers:
-            heap = np.concatenate([terrain.footprints.of(n) for n in chokepoint.blockers])
-            heap = heap[~is_on_line[heap]]
-            seeds.append((heap, np.full(len(heap), chokepoint.id)))
+            pile = np.concatenate([terrain.footprints.of(n) for n in chokepoint.blockers])
+            pile = pile[~is_on_line[pile]]
+            seeds.append((pile, np.full(len(pile), chokepoint.id)))
     return closest_map(passable, *map(np.concatenate, zip(*seeds, strict=True)))
 
 

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.features import Chokepoint, Layout
-from pipeline.geometry.components import label_components
-from pipeline.jit import kernel
-from pipeline.navigation.flood import flood
-from pipeline.objects import REMOVABLE, MapObject
+from pipeline.grid.components import label_components
+from pipeline.grid.flood import flood
+from pipeline.grid.jit import kernel
+from pipeline.model.features import Chokepoint, Layout
+from pipeline.model.objects import REMOVABLE, MapObject
 from pipeline.survey.chokepoints import grid_ends
 
 
@@ -58,7 +58,7 @@ def _tightest_barrier(
     seeds: NDArray[np.intp],
     reach: int,
 ) -> tuple[float, NDArray[np.intp]]:
-    """Return the widest gap of the tightest barrier through the heaps at `seeds`, and its cells."""
+    """Return the widest gap of the tightest barrier through the piles at `seeds`, and its cells."""
     rows, columns = labels.shape
     corners = ends.astype(np.intp)
     left, top = np.maximum(corners.min(axis=0) - reach, 0).tolist()
@@ -77,12 +77,12 @@ def _tightest_barrier(
     is_wall = wall.ravel()[around]
     owner = flood(wall, around[is_wall]).owner
     parts, count = label_components(solid & (owner < 0), diagonal=True)
-    heaps = np.unique(parts[seeds[:, 0] - top + 1, seeds[:, 1] - left + 1])
+    piles = np.unique(parts[seeds[:, 0] - top + 1, seeds[:, 1] - left + 1])
     part_number = np.full(count + 1, -1, np.int32)
-    part_number[heaps] = np.arange(2, len(heaps) + 2)
+    part_number[piles] = np.arange(2, len(piles) + 2)
     part = np.where(owner < 0, part_number[parts], owner >= is_wall[0].sum())
 
-    gaps = _barrier_gaps(part, len(heaps) + 2)
+    gaps = _barrier_gaps(part, len(piles) + 2)
     in_barrier = np.append(np.maximum(gaps[0], gaps[1]) <= gaps[0, 1], False)
     in_barrier[:2] = False
     row, column = np.nonzero(in_barrier[part])

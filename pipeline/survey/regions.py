@@ -7,12 +7,12 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pipeline.features import Region, adjacency
-from pipeline.frame import Frame, Point
-from pipeline.geometry.components import find_changes
 from pipeline.geometry.nodes import Nodes
-from pipeline.geometry.rasterize import polygon_rings, rasterize
-from pipeline.model import Terrain
+from pipeline.grid.components import find_changes
+from pipeline.grid.rasterize import polygon_rings, rasterize
+from pipeline.model.features import Region, adjacency
+from pipeline.model.frame import Frame, Point
+from pipeline.model.terrain import Terrain
 
 
 def label_regions(
@@ -42,7 +42,7 @@ def measure_regions(
         nodes.is_corridor.tolist(),
         *adjacency(count, nodes.regions.tolist()),
     ]
-    return tuple(map(Region, *columns))
+    return tuple(map(Region, *columns, strict=True))
 
 
 def medians(

@@ -1,4 +1,4 @@
--- HPA* over the stored gates. pipeline/navigation/estimate.py gives the same answers, and
+-- HPA* over the stored gates. pipeline/navigation/hpa/estimate.py gives the same answers, and
 -- features.Gates says what patches, gates, slots and detours are.
 
 CREATE OR REPLACE FUNCTION terrain_data.octile(down integer, across integer) RETURNS integer

@@ -64,21 +64,21 @@ def test_a_gap_between_objects_is_closed_if_it_is_under_min_gap(analyze, least, 
     rocks = [box("destructible", 10, 0, 2, 6), box("mineral", 12 + across, 6 + down, 2, 10 - down)]
     m = analyze(np.ones((16, 30), bool), objects=rocks, profile={"min_gap": least})
     assert m.connected((2, 8), (28, 8)) == (np.hypot(*gap) >= least)
-    assert m.without([1]).scene.passable.sum() == 16 * 30 - 2 * (10 - down)
+    assert m.without([1]).state.passable.sum() == 16 * 30 - 2 * (10 - down)
 
 
 def test_the_edge_of_the_map_closes_a_gap_but_a_corner_stays_whole(analyze):
     rocks = [box("destructible", 10, 1, 2, 15), box("mineral", 12, 8, 4, 2)]
     m = analyze(np.ones((16, 30), bool), objects=rocks, profile={"min_gap": 2})
     assert m.distance((2, 8), (28, 8)) == np.inf
-    assert m.scene.passable[1:, 12:].sum() == 15 * 18 - 8
+    assert m.state.passable[1:, 12:].sum() == 15 * 18 - 8
 
 
 def test_a_mineral_is_reached_from_the_front_and_not_from_the_nook_behind(analyze):
     line = [box("mineral", 2, 4, 2, 6), box("mineral", 0, 3, 4, 1), box("mineral", 0, 10, 4, 1)]
     m = analyze(np.ones((16, 30), bool), objects=line, profile={"min_gap": 2})
     assert m.snap((2.5, 7.5)) == (4.5, 7.5)
-    assert m.without([1, 2, 3]).scene.passable.all()
+    assert m.without([1, 2, 3]).state.passable.all()
 
 
 def test_buildings_close_a_door_and_open_it_again(analyze):

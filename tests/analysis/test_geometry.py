@@ -6,12 +6,12 @@ import shapely
 from scipy import ndimage, spatial
 
 import pipeline
-from pipeline.geometry.components import find_runs, label_components
 from pipeline.geometry.contours import trace_obstacles
 from pipeline.geometry.delaunay import triangulate
 from pipeline.geometry.prune import medial_axis
 from pipeline.geometry.simplify import simplify
 from pipeline.geometry.voronoi import voronoi
+from pipeline.grid.components import find_runs, label_components
 from pipeline.store import wkb
 from tests.grids import carve, random_terrain, two_rooms
 

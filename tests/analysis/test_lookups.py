@@ -6,9 +6,9 @@ import shapely
 
 import pipeline
 from benchmarks.grounds import joined_rooms
-from pipeline.frame import Frame
-from pipeline.geometry.nearest import ObstacleFinder
-from pipeline.navigation import gates
+from pipeline.map.nearest import ObstacleFinder
+from pipeline.model.frame import Frame
+from pipeline.navigation.hpa import gates
 from tests.grids import EXAMPLE, random_terrain
 
 LOOKUPS = ("region_at", "nearest_base", "nearest_chokepoint")
@@ -57,7 +57,7 @@ def test_the_nearest_obstacle_is_the_nearest(db, m):
 
 @pytest.mark.parametrize("most_blocks", [512**2, 40**2, 9**2])
 def test_an_array_of_points_has_the_nearest_obstacles_of_each(m, monkeypatch, most_blocks):
-    monkeypatch.setattr("pipeline.geometry.nearest.MOST_BLOCKS", most_blocks)
+    monkeypatch.setattr("pipeline.map.nearest.MOST_BLOCKS", most_blocks)
     fresh, places = m.without([]), points(m, 5000)
     expected = [m.nearest_obstacle(p).id for p in places]
     assert fresh.nearest_obstacle(places[:5]).tolist() == expected[:5]
@@ -74,7 +74,7 @@ def test_estimates_and_routes_are_the_same_in_sql(db, m):
     pairs = np.hstack([a, b])
     assert np.allclose(in_sql(db, m, "ground_distance", pairs), m.estimate_distance(a, b))
     assert in_sql(db, m, "connected", pairs) == m.connected(a, b).tolist()
-    routes = [route and [c.id for c in route] for route in map(m.route, a, b)]
+    routes = [route and [c.id for c in route] for route in map(m.route, a, b, strict=False)]
     assert in_sql(db, m, "route", pairs) == routes
 
 
@@ -94,7 +94,7 @@ def test_the_search_gives_what_the_cache_does_and_the_same_routes_in_sql(analyze
         assert np.array_equal(m.estimate_distance(one, many), cached.estimate_distance(one, many))
     pairs = np.hstack([a, b])
     assert np.allclose(in_sql(db, m, "ground_distance", pairs), m.estimate_distance(a, b))
-    routes = [route and [c.id for c in route] for route in map(m.route, a, b)]
+    routes = [route and [c.id for c in route] for route in map(m.route, a, b, strict=False)]
     assert in_sql(db, m, "route", pairs) == routes
     db.delete(m.name)
 
@@ -105,7 +105,7 @@ def test_the_estimate_is_close_and_infinite_just_when_there_is_no_way(m):
     assert np.array_equal(np.isinf(exact), np.isinf(estimate))
     far = np.isfinite(exact) & (exact > 0)
     assert np.abs(estimate[far] / exact[far] - 1).mean() < 0.05
-    assert estimate[:9].tolist() == list(map(m.estimate_distance, a[:9], b[:9]))
+    assert estimate[:9].tolist() == list(map(m.estimate_distance, a[:9], b[:9], strict=False))
 
 
 @pytest.mark.parametrize(("room", "side"), [(2, 100), (3, 100), (4, 200)])
@@ -142,7 +142,7 @@ def test_a_route_leads_from_region_to_region(analyze):
 
 
 def test_a_table_that_is_filled_in_parts_is_whole(m, monkeypatch):
-    monkeypatch.setattr("pipeline.navigation.router.ROWS", 4)
+    monkeypatch.setattr("pipeline.navigation.hpa.router.ROWS", 4)
     places = points(m, 11)
     table = m.router.between_all(places)
     assert np.array_equal(table, table.T)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pipeline.bases.sites import A_WALL, NO_ROOM, find_sites
-from pipeline.model import Terrain
-from pipeline.objects import MapObject
+from pipeline.model.objects import MapObject
+from pipeline.model.terrain import Terrain
 
 
 def mineral(column, row, amount=None):

@@ -10,7 +10,7 @@ import numpy as np
 
 import pipeline
 from benchmarks.timing import scratch_database
-from pipeline.objects import MapObject
+from pipeline.model.objects import MapObject
 from pipeline.store import backup
 from tests.stored import ROOT, rooms
 

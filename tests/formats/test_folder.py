@@ -10,7 +10,7 @@ from PIL import Image
 from pipeline.errors import TerrainError
 from pipeline.formats import find_maps, read
 from pipeline.formats.folder import write_folder
-from pipeline.model import Terrain
+from pipeline.model.terrain import Terrain
 from tests.formats.samples import refusal, ros_text, two_rooms
 
 MASK = two_rooms()
@@ -83,7 +83,8 @@ def test_a_map_stays_the_right_way_up_under_another_profile(folder):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"cell_size": 1,\n}', "line 2"),
+        ('{"cell_size": 1,\ny_up: true}', "line 2"),
+        ('{\n"cell_size": 1,\n}', "trailing comma before end of object: line 2"),
         ("[]", "expected an object"),
         ('{"cell_size": "8"}', "cell_size must be a number"),
         ('{"cell_size": 1' + "0" * 400 + "}", "size must be a number"),
@@ -95,7 +96,7 @@ def test_a_map_stays_the_right_way_up_under_another_profile(folder):
         ('{"crs": "PROJCS[nonsense]"}', "no known coordinate system"),
         ('{"crs": "epsg:6318"}', "must be projected"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_settings(folder, text, message):
     (folder / "map.json").write_text(text)

@@ -13,7 +13,7 @@ from pipeline.errors import TerrainError
 from pipeline.formats import find_maps, read
 from pipeline.formats.folder import write_folder
 from pipeline.formats.movingai import read_scenarios
-from pipeline.model import Terrain
+from pipeline.model.terrain import Terrain
 from tests.formats import samples
 
 ROUNDS = 120

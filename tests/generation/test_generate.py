@@ -7,7 +7,7 @@ from pipeline.bases.sites import find_sites
 from pipeline.errors import TerrainError
 from pipeline.formats import read
 from pipeline.generation.maps import generate
-from pipeline.navigation.flood import flood
+from pipeline.grid.flood import flood
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "maps" / "twin-valleys"
 

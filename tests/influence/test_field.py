@@ -9,12 +9,12 @@ from scipy.sparse.csgraph import dijkstra
 
 import pipeline
 from pipeline.influence.field import influence
-from pipeline.scene import Scene
+from pipeline.state import State
 from tests.shared import real_maps
 
 
 def scene_of(ground, **arguments):
-    return Scene(pipeline.Terrain(ground, **arguments))
+    return State(pipeline.Terrain(ground, **arguments))
 
 
 def plain_sum(passable, cells, strengths, half, cost=None):
@@ -35,10 +35,10 @@ def plain_sum(passable, cells, strengths, half, cost=None):
     return (strengths @ 0.5 ** (distances / half)).reshape(passable.shape)
 
 
-def random_units(scene, count, seed=0):
+def random_units(state, count, seed=0):
     random = np.random.default_rng(seed)
-    cells = random.choice(np.flatnonzero(scene.passable), count)
-    return cells, scene.terrain.frame.centres(cells), random.uniform(-5, 5, count)
+    cells = random.choice(np.flatnonzero(state.passable), count)
+    return cells, state.terrain.frame.centres(cells), random.uniform(-5, 5, count)
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +48,8 @@ def plain():
 
 @pytest.mark.parametrize("cell_size", [1, 8, 0.05])
 def test_influence_halves_on_open_ground(cell_size):
-    scene = scene_of(np.ones((41, 81)), cell_size=cell_size)
-    field = influence(scene, [np.multiply((10.5, 20.5), cell_size)], [8], 5 * cell_size)
+    state = scene_of(np.ones((41, 81)), cell_size=cell_size)
+    field = influence(state, [np.multiply((10.5, 20.5), cell_size)], [8], 5 * cell_size)
     points = np.array([(10.5 + 5 * n, 20.5) for n in range(12)]) * cell_size
     assert field.at(points) == pytest.approx(8 * 0.5 ** np.arange(12), rel=1e-5)
     assert field.at(points[0]) == field.grid[20, 10] == 8
@@ -68,29 +68,29 @@ def test_nothing_passes_a_thin_closed_wall(tile_size, slanted):
 @pytest.mark.parametrize("seed", range(8))
 def test_fields_agree_with_dijkstra(seed):
     random = np.random.default_rng(seed)
-    scene = scene_of(random.random(random.integers(20, 50, 2)) > 0.1 * (seed % 4 + 1))
-    cells, points, strengths = random_units(scene, [1, 17, 90, 600][seed // 2], seed)
+    state = scene_of(random.random(random.integers(20, 50, 2)) > 0.1 * (seed % 4 + 1))
+    cells, points, strengths = random_units(state, [1, 17, 90, 600][seed // 2], seed)
     half = [0.3, 4, 30, 5000][seed % 4]
-    field = influence(scene, points, strengths, half)
+    field = influence(state, points, strengths, half)
     for layer, own in ((field, strengths), (field.enemies, -strengths.clip(None, 0))):
-        wanted = plain_sum(scene.passable, cells, own, half)
+        wanted = plain_sum(state.passable, cells, own, half)
         assert np.abs(layer.grid - wanted).max() <= 3e-5 * np.abs(strengths).sum()
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_coarse_tiles_reach_just_the_same_cells(seed):
-    scene = scene_of(np.random.default_rng(seed).random((45, 38)) > 0.38)
-    cells, points, _ = random_units(scene, 3, seed)
-    field = influence(scene, points, 1, 1000, tile_size=2 + 2 * seed)
-    assert np.array_equal(field.grid > 0, plain_sum(scene.passable, cells, np.ones(3), 1000) > 0)
+    state = scene_of(np.random.default_rng(seed).random((45, 38)) > 0.38)
+    cells, points, _ = random_units(state, 3, seed)
+    field = influence(state, points, 1, 1000, tile_size=2 + 2 * seed)
+    assert np.array_equal(field.grid > 0, plain_sum(state.passable, cells, np.ones(3), 1000) > 0)
 
 
 @pytest.mark.parametrize("path", real_maps("sc2/golden-wall"))
 def test_a_real_field_agrees_with_dijkstra(path):
-    scene = Scene(pipeline.read(path))
-    cells, points, strengths = random_units(scene, 60)
-    wanted = plain_sum(scene.passable, cells, strengths, 6)
-    assert influence(scene, points, strengths, 6).grid == pytest.approx(wanted, abs=1e-3)
+    state = State(pipeline.read(path))
+    cells, points, strengths = random_units(state, 60)
+    wanted = plain_sum(state.passable, cells, strengths, 6)
+    assert influence(state, points, strengths, 6).grid == pytest.approx(wanted, abs=1e-3)
 
 
 def test_cost_lengthens_the_ground_and_infinity_closes_it(plain):
@@ -106,19 +106,19 @@ def test_cost_lengthens_the_ground_and_infinity_closes_it(plain):
 def test_flyers_and_weapons_cross_a_cliff_but_walkers_do_not():
     ground = np.ones((21, 40), bool)
     ground[:, 12:14] = False
-    scene, unit = scene_of(ground), [(10.5, 10.5)]
+    state, unit = scene_of(ground), [(10.5, 10.5)]
     row, column = np.indices(ground.shape)
     straight = 0.5 ** (np.hypot(row - 10, column - 10) / 4)
-    assert influence(scene, unit, 1, 4, flying=True).grid == pytest.approx(straight, rel=1e-5)
-    gun = influence(scene, unit, 1, 4, ranges=6)
+    assert influence(state, unit, 1, 4, flying=True).grid == pytest.approx(straight, rel=1e-5)
+    gun = influence(state, unit, 1, 4, ranges=6)
     assert gun.grid[10, [0, 4, 5, 12, 15, 17]] == pytest.approx([0.5, 1, 1, 1, 1, 0])
 
 
 @pytest.mark.parametrize("flying", [False, True])
 @pytest.mark.parametrize("flip", [1, -1])
 def test_a_unit_is_weaker_behind(flying, flip):
-    scene = scene_of(np.ones((41, 41)), transform=(1, 0, 0, 0, flip, 41 * (flip < 0)))
-    field = influence(scene, [(20.5, 20.5)], 8, 5, facings=math.pi / 2, flying=flying)
+    state = scene_of(np.ones((41, 41)), transform=(1, 0, 0, 0, flip, 41 * (flip < 0)))
+    field = influence(state, [(20.5, 20.5)], 8, 5, facings=math.pi / 2, flying=flying)
     assert field.at([(20.5, 25.5), (25.5, 20.5), (20.5, 15.5)]) == pytest.approx([4, 3, 2])
 
 
@@ -154,9 +154,9 @@ def test_no_units_one_side_and_no_ground(plain):
 def test_units_on_blocked_cells_act_from_the_nearest_ground():
     ground = np.ones((9, 80), bool)
     ground[:, 20:] = False
-    scene = scene_of(ground)
-    assert influence(scene, [(22.5, 4.5)], 1, 10).at((19.5, 4.5)) == 1
-    assert influence(scene, [(59.5, 4.5)], 1, 10).at((19.5, 4.5)) == pytest.approx(1 / 16)
+    state = scene_of(ground)
+    assert influence(state, [(22.5, 4.5)], 1, 10).at((19.5, 4.5)) == 1
+    assert influence(state, [(59.5, 4.5)], 1, 10).at((19.5, 4.5)) == pytest.approx(1 / 16)
 
 
 @pytest.mark.parametrize(
@@ -181,19 +181,19 @@ def test_bad_input_is_refused(plain, changes, message):
 
 
 def test_the_cache_does_not_keep_a_scene_alive():
-    scene = scene_of(np.ones((5, 5)))
-    tiling = weakref.ref(influence(scene, [(1, 1)], [1]).tiling)
-    del scene
+    state = scene_of(np.ones((5, 5)))
+    tiling = weakref.ref(influence(state, [(1, 1)], [1]).tiling)
+    del state
     gc.collect()
     assert tiling() is None
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_distances_on_a_tiling_are_those_of_the_flood(seed):
-    scene = scene_of(np.random.default_rng(seed).random((50, 40)) > 0.1 * seed)
-    _, points, _ = random_units(scene, 1 + seed, seed)
-    tiling = influence(scene, [], []).tiling
-    wanted = scene.navigator.distance_field(points)[scene.passable]
+    state = scene_of(np.random.default_rng(seed).random((50, 40)) > 0.1 * seed)
+    _, points, _ = random_units(state, 1 + seed, seed)
+    tiling = influence(state, [], []).tiling
+    wanted = state.navigator.distance_field(points)[state.passable]
     assert tiling.distances(points) == pytest.approx(wanted, rel=1e-4)
     steps, most = tiling.near(tiling.nodes_near(points), 7.3)
     assert np.array_equal(steps <= most, wanted <= 7.3)

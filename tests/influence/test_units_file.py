@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 import pipeline
-from pipeline.frame import Frame
-from pipeline.influence.units_file import read_units
+from pipeline.formats.units_file import read_units
+from pipeline.model.frame import Frame
 from tests.strategy.scenes import two_rooms
 
 CLEAN = "x,y,strength\n1200.5,3,2\n7,8.25,-1\n"

@@ -178,7 +178,7 @@ def test_groups_arrive_on_rough_ground(analyze):
     for blur in (1.5, 2, 3):
         m = analyze(gaussian_filter(random.normal(size=(70, 70)), blur) > -0.06 / blur)
         for radius in (0.2, 0.5, 0.7):
-            ends = m.frame.centres(random.choice(np.flatnonzero(m.scene.islands == 1), 2))
+            ends = m.frame.centres(random.choice(np.flatnonzero(m.state.islands == 1), 2))
             crowd = Crowd(m)
             for start, goal in (ends, ends[::-1]):
                 crowd.move(crowd.spawn(start, 12, radius, 8 * radius), goal)

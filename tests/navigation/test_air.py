@@ -7,7 +7,7 @@ import shapely
 from pipeline.errors import TerrainError
 from pipeline.formats import read
 from pipeline.formats.sc2 import PLAYABLE_AREA, from_sc2
-from pipeline.model import Terrain
+from pipeline.model.terrain import Terrain
 from pipeline.navigation.air import dead_space, safe_air_path
 from pipeline.navigation.drops import drop_points
 from pipeline.navigation.navigator import Navigator

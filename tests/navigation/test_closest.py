@@ -1,7 +1,7 @@
 import numpy as np
 
-from pipeline.navigation.clearance import CLEARANCE_SCALE, OPEN, clearance, room_for
-from pipeline.navigation.closest import closest_map
+from pipeline.grid.clearance import CLEARANCE_SCALE, OPEN, clearance, room_for
+from pipeline.grid.closest import closest_map
 from tests.navigation.oracle import dijkstra, disc_radii, random_ground
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.navigation.flood import flood
+from pipeline.grid.flood import flood
 from tests.navigation.oracle import dijkstra, random_ground
 
 

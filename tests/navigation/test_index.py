@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks.grounds import joined_rooms
-from pipeline.navigation.corners import END, FIRST, survey
-from pipeline.navigation.flood import flood
-from pipeline.navigation.index import Index, build_index, look_up_pairs
-from pipeline.navigation.moves import legal_moves
+from pipeline.grid.flood import flood
+from pipeline.grid.moves import legal_moves
+from pipeline.navigation.exact.corners import END, FIRST, survey
+from pipeline.navigation.exact.index import Index, build_index, look_up_pairs
 from tests.navigation.oracle import random_ground
 
 

@@ -8,9 +8,9 @@ import shapely
 from pipeline.errors import TerrainError
 from pipeline.formats import read
 from pipeline.formats.movingai import read_scenarios
-from pipeline.model import Terrain
-from pipeline.navigation import index
-from pipeline.navigation.clearance import walkway
+from pipeline.grid.clearance import walkway
+from pipeline.model.terrain import Terrain
+from pipeline.navigation.exact import index
 from pipeline.navigation.navigator import Navigator
 from tests.navigation.oracle import assert_legal, dijkstra, disc_radii, random_ground
 from tests.shared import MAPS, needs_maps, real_maps
@@ -147,7 +147,7 @@ def test_arrays_fields_and_nearest_agree_with_single_calls(eager):
     a, b = np.random.default_rng(0).uniform(0, 8 * np.array(ground.shape[::-1]), (2, 200, 2))
     from_first = navigator.distance(a[0], b)
     assert from_first.tolist() == [navigator.distance(a[0], point) for point in b]
-    assert navigator.distance(a, b).tolist() == list(map(navigator.distance, a, b))
+    assert navigator.distance(a, b).tolist() == list(map(navigator.distance, a, b, strict=False))
     assert navigator.distance(a[:2], b[:2]).shape == (2,)
     assert navigator.distance([], []).shape == (0,)
     assert navigator.nearest(a[0], b) == (from_first.argmin(), from_first.min())

@@ -70,7 +70,7 @@ def test_the_pages_routes_are_the_shortest(analyze, page, tmp_path):
     random = np.random.default_rng(3)
     m = analyze(random.random((30, 45)) > 0.3)
     show(page, m, tmp_path)
-    ends = random.choice(np.flatnonzero(m.scene.passable), (200, 2))
+    ends = random.choice(np.flatnonzero(m.state.passable), (200, 2))
     lengths = page.evaluate(
         "async (ends) => { const data = await loadData();"
         "return ends.map((pair) => findRoute(data, ...pair)?.length ?? Infinity) }",

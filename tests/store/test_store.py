@@ -34,7 +34,7 @@ def test_a_stored_map_comes_back_whole_and_outlives_its_connection(url):
         assert getattr(again, part) == getattr(m, part)
     for part in ("labels", "closest_base", "closest_chokepoint", "clearance", "base_distances"):
         assert np.array_equal(getattr(again, part), getattr(m, part))
-    assert all(map(np.array_equal, again.gates, m.gates))
+    assert all(map(np.array_equal, again.gates, m.gates, strict=False))
 
 
 def test_the_same_input_again_does_nothing_and_other_input_needs_replace(db):
@@ -59,7 +59,7 @@ def test_rows_that_are_sent_in_batches_are_all_stored(db, monkeypatch):
     loaded = db.map(m.name)
     db.delete(m.name)
     assert all(getattr(loaded, part) == getattr(m, part) for part in PARTS)
-    assert all(map(np.array_equal, loaded.gates, m.gates))
+    assert all(map(np.array_equal, loaded.gates, m.gates, strict=False))
 
 
 @pytest.mark.parametrize("stage", ["input", "simplify", "areas and floods", "caches and roles"])

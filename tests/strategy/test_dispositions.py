@@ -14,9 +14,9 @@ PLAIN = scene_of(np.ones((60, 90)))
 HOME, FRONT = (10.5, 30.5), [(40.5, 29.5), (40.5, 31.5), (40.5, 33.5)]
 
 
-def read(scene, friends, enemies, ours=10, theirs=3, **options):
+def read(state, friends, enemies, ours=10, theirs=3, **options):
     strengths = np.append(np.full(len(friends), ours), -np.broadcast_to(theirs, len(enemies)))
-    return dispositions(influence(scene, friends + enemies, strengths, **options))
+    return dispositions(influence(state, friends + enemies, strengths, **options))
 
 
 @pytest.mark.parametrize("tile_size", [1, 2])

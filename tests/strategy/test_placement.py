@@ -22,10 +22,10 @@ def field_of(m, ours=(24, 20), theirs=(72, 20)):
 def check(m, building):
     """Return the map with the building on it, which must be legal and part no ground."""
     after = m.with_buildings([building])
-    taken = np.setdiff1d(after.scene.building_cells, m.scene.building_cells)
-    assert (m.terrain.buildable & m.scene.passable).take(taken).all()
+    taken = np.setdiff1d(after.state.building_cells, m.state.building_cells)
+    assert (m.terrain.buildable & m.state.passable).take(taken).all()
     assert len(taken) * m.frame.cell_size**2 >= 0.75 * building.width * building.height
-    assert after.scene.islands.max() == m.scene.islands.max()
+    assert after.state.islands.max() == m.state.islands.max()
     return after
 
 
@@ -52,7 +52,7 @@ def test_no_run_of_buildings_shuts_the_owner_in(analyze, kind):
     for _ in range(25):
         if site := strategy.place(m, field_of(m, (8, 10), (30, 10)), kind, (3, 2), radius=1):
             m = check(m, site)
-    assert len(m.scene.buildings) > 10
+    assert len(m.state.buildings) > 10
 
 
 def test_no_site_no_friend_and_bad_input(rooms, analyze):

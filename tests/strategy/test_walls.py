@@ -19,7 +19,7 @@ def distance(m, boxes, radius, a=WEST, b=EAST):
 
 def check(m, found, radius, a=WEST, b=EAST):
     assert found, found.reason
-    taken = m.scene.passable & ~m.with_buildings(found.buildings).scene.passable
+    taken = m.state.passable & ~m.with_buildings(found.buildings).state.passable
     assert m.terrain.buildable[taken].all()
     assert taken.sum() == sum(site.width * site.height for site in found.buildings)
     assert distance(m, [*found.buildings, *filter(None, [found.door])], radius, a, b) == math.inf
@@ -103,7 +103,7 @@ def test_the_reason_is_given_when_there_is_no_wall(rooms, analyze):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"chokepoint": 9}, "no chokepoint 9"),
+        ({"chokepoint": 9}, "no chokepoint has the id 9"),
         ({"sizes": [(2, -1)]}, "size"),
         ({"sizes": [(2, 2)] * 99}, "too many"),
         ({"radius": math.nan}, "radius"),

@@ -1,0 +1,1 @@
+"""An analysed map in memory, and its snapshot."""

@@ -1,0 +1,158 @@
+"""The things that stand on a map's ground: resources, rocks, buildings, starts and markers."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sized
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any, NamedTuple
+from unicodedata import category
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.errors import TerrainError
+from pipeline.grid.ragged import ranges
+from pipeline.model import checks
+from pipeline.model.frame import Frame, Point
+
+RESOURCES = frozenset({"mineral", "geyser"})
+REMOVABLE = frozenset({"mineral", "destructible"})
+BLOCKING = REMOVABLE | {"geyser", "building"}
+KINDS = BLOCKING | {"start", "marker"}
+
+
+class MapObject(NamedTuple):
+    """An object, with its centre and size in map units."""
+
+    kind: str
+    x: float
+    y: float
+    width: float = 0.0
+    height: float = 0.0
+    name: str | None = None
+    amount: int | None = None
+    #: The `(column, row)` of each cell that it covers, where it is no rectangle.
+    cells: tuple[tuple[int, int], ...] | None = None
+    #: From 1. A `Terrain` numbers its objects by kind and place, whatever order they come in.
+    id: int = 0
+
+    @property
+    def position(self) -> Point:
+        return Point(self.x, self.y)
+
+
+type ObjectLike = MapObject | Mapping[str, Any]
+#: A centre and a size in map units: x, y, width and height.
+type Box = tuple[float, float, float, float]
+
+
+class Footprints(NamedTuple):
+    """The cells that objects cover, as `row * columns + column`, object after object."""
+
+    cells: NDArray[np.intp]
+    #: The id of the object that each entry of `cells` belongs to.
+    owners: NDArray[np.intp]
+
+    def of(self, object_id: int) -> NDArray[np.intp]:
+        """Return one object's cells."""
+        start, end = np.searchsorted(self.owners, (object_id, object_id + 1))
+        return self.cells[start:end]
+
+
+def check_objects(objects: Iterable[ObjectLike], frame: Frame) -> tuple[MapObject, ...]:
+    """Return the objects checked, sorted and numbered."""
+    if isinstance(objects, str | Mapping) or not isinstance(objects, Iterable):
+        raise TerrainError("objects must be a list")
+    checked = []
+    for place, given in enumerate(objects, 1):
+        try:
+            checked.append(_check(given, frame))
+        except TerrainError as error:
+            raise TerrainError(f"object {place}: {error}") from error
+    checked.sort(key=lambda o: (*o[:5], o.cells or (), o.name or "", repr(o.amount)))
+    return tuple(MapObject(*o[:-1], id=number) for number, o in enumerate(checked, 1))
+
+
+def footprints(objects: tuple[MapObject, ...], frame: Frame) -> Footprints:
+    """Return the cells of each object: those it lists, or those whose centres its box covers.
+
+    A box too small to cover a centre takes the cells that it lies in.
+    """
+    boxes = np.array([o[1:5] for o in objects], np.float64).reshape(-1, 4)
+    centre, half = frame.to_grid(boxes[:, :2]), boxes[:, 2:] / (2 * frame.cell_size)
+    half = np.maximum(half, 0.5)
+    limit = (frame.columns, frame.rows)
+    first = np.clip(np.ceil(centre - half - 0.5 - 1e-9), 0, limit).astype(np.intp)
+    last = np.clip(np.floor(centre + half + 0.5 + 1e-9), 0, limit).astype(np.intp)
+    size = last - first
+    listed = [o for o in objects if o.cells]
+    counts = size.prod(axis=1)
+    counts[[o.id - 1 for o in listed]] = [len(o.cells or ()) for o in listed]
+    if counts.sum() > 16 * frame.rows * frame.columns + 10**6:
+        raise TerrainError("the objects cover the map more than 16 times over")
+    index = np.repeat(np.arange(len(objects)), counts)
+    starts = np.cumsum(counts) - counts
+    down, across = np.divmod(ranges(counts), np.maximum(size[index, 0], 1))
+    cells = (first[index, 1] + down) * frame.columns + first[index, 0] + across
+    for o in listed:
+        own = [row * frame.columns + column for column, row in o.cells or ()]
+        cells[starts[o.id - 1] :][: len(own)] = own
+    return Footprints(cells, index + 1)
+
+
+def check_spelling(given: Mapping[str, Any], known: Collection[str]) -> None:
+    """Refuse a key that is nearly a known one that is missing. Other programs may add their own."""
+    for key in given.keys() - known:
+        for meant in _alike(str(key).lower(), tuple(known)) - given.keys():
+            raise TerrainError(f"unknown key {key!r}; did you mean {meant}?")
+
+
+@lru_cache(256)
+def _alike(key: str, known: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(get_close_matches(key, known, cutoff=0.85))
+
+
+def _check(given: ObjectLike, frame: Frame) -> MapObject:
+    kind, x, y, width, height, name, amount, cells, _ = (
+        given if isinstance(given, MapObject) else _fields(given)
+    )
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise TerrainError(f"unknown kind {kind!r}; the kinds are {', '.join(sorted(KINDS))}")
+    if name is not None and not (isinstance(name, str) and _is_text(name)):
+        raise TerrainError(f"name must be printable text, not {name!r:.60}")
+    x, y = checks.number("x", x), checks.number("y", y)
+    frame.place((x, y))
+    width, height = checks.number("width", width, 0), checks.number("height", height, 0)
+    if amount is not None:
+        amount = round(checks.number("amount", amount, 0, 2**31 - 1))
+    return MapObject(kind, x, y, width, height, name, amount, _cells(cells, frame))
+
+
+def _is_text(name: str) -> bool:
+    """Any kind of space is text, and so is the joiner in an emoji; a control character is not."""
+    return name.isprintable() or not any(category(letter) in ("Cc", "Cs") for letter in name)
+
+
+def _fields(given: Any) -> list[Any]:
+    """Return a mapping's values in a `MapObject`'s order. Only a blocking box must have a size."""
+    if not isinstance(given, dict | Mapping):
+        raise TerrainError(f"expected kind, x, y, width and height, not {given!r:.60}")
+    check_spelling(given, MapObject._fields)
+    cells = given.get("cells")
+    has_cells = len(cells) > 0 if isinstance(cells, Sized) else cells is not None
+    is_box = str(given.get("kind")) in BLOCKING and not has_cells
+    unsized = {} if is_box else {"width": 0, "height": 0}
+    return [given.get(key, unsized.get(key)) for key in MapObject._fields]
+
+
+def _cells(given: Any, frame: Frame) -> tuple[tuple[int, int], ...] | None:
+    if given is None:
+        return None
+    try:
+        cells = {(math.floor(column), math.floor(row)) for column, row in given}
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TerrainError("cells must be a list of [column, row]") from error
+    for column, row in cells:
+        if not (0 <= column < frame.columns and 0 <= row < frame.rows):
+            raise TerrainError(f"its cell [{column}, {row}] is off the map")
+    return tuple(sorted(cells)) or None

@@ -1,0 +1,1 @@
+"""Exact shortest paths, from an index of the corners of obstacles."""

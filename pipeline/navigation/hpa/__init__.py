@@ -1,0 +1,1 @@
+"""Estimated distances and routes, by hierarchical pathfinding (HPA*)."""

@@ -1,0 +1,139 @@
+"""Build the graph of gates that HPA* searches; `features.Gates` describes it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.grid.components import Runs, label_graph, paint
+from pipeline.grid.jit import kernel
+from pipeline.grid.ragged import ranges
+from pipeline.model.features import Gates
+from pipeline.navigation.hpa.estimate import fill_cache
+from pipeline.navigation.hpa.patches import find_patches, lay_blocks, measure_detours
+
+#: The most gates across one chokepoint.
+MOST_ACROSS = 5
+#: The cache grows with the square of the gates. With more, each question searches the graph.
+MOST_CACHED = 1024
+
+
+def build_gates(
+    labels: NDArray[Any], ends: NDArray[np.float64], regions: NDArray[np.intp]
+) -> Gates:
+    """Return the gates for the region `labels` of the passable cells, which are 0 elsewhere.
+
+    Each chokepoint has its line's `ends`, in cells, and its two `regions`.
+    """
+    runs = find_patches(labels)
+    cells, sides = _crossings(runs, labels.shape[1])
+    chokepoint, along = _assign(cells, labels, ends, regions)
+    # One region on both sides is a side of a maze's square, along which a row or a column rises.
+    in_maze = np.equal(*labels.take(cells).T)
+    along[in_maze] = np.add(*np.divmod(cells[in_maze, 0], labels.shape[1]))
+    # Where two chokepoints share an end, cells of regions that have none between them can touch.
+    # That way is left out, unless objects leave no other.
+    is_way = (chokepoint > 0) | in_maze
+    joined = label_graph(len(runs.holes), sides, is_way)[sides]
+    used = np.flatnonzero(is_way | (joined[:, 0] != joined[:, 1]))
+    keys = (along[used], sides[used, 1], sides[used, 0], chokepoint[used])
+    order = used[np.lexsort(keys)]
+    spacing = max(np.sqrt(labels.size) / 20, 4)
+    chosen = order[_space_out(chokepoint[order], sides[order], along[order], spacing)]
+    cells, sides = cells[chosen], sides[chosen]
+
+    has_gates = np.bincount(sides.ravel(), minlength=len(runs.holes)) > 0
+    count = int(has_gates.sum())
+    number = np.zeros(len(has_gates), np.min_scalar_type(len(has_gates)))
+    number[np.argsort(~has_gates[1:], kind="stable") + 1] = np.arange(1, len(number))
+    grid = np.zeros(labels.shape, number.dtype)
+    paint(grid, runs.row, runs.start, runs.end, number[runs.label])
+
+    row, column = np.divmod(cells, labels.shape[1])
+    gates = np.column_stack([chokepoint[chosen], number[sides], row[:, 0], column[:, 0]])
+    own_side = np.column_stack([row.ravel(), column.ravel()])[Gates.slot_order(gates)]
+    runs = runs._replace(label=number[runs.label].astype(np.int32))
+    built = Gates.assemble(grid, gates, lay_blocks(runs, count))
+    measure_detours(built.patches, built.slots, built.detours, runs, runs.label.argsort(), own_side)
+    if len(gates) <= MOST_CACHED:
+        built = built._replace(cache=np.empty((len(gates), len(gates)), np.int32))
+        fill_cache(built.graph, built.cache)
+    return built
+
+
+def _crossings(runs: Runs, columns: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    """Return each pair of cells side by side in two patches, and those, the lower one first."""
+    beside = np.flatnonzero((runs.end[:-1] == runs.start[1:]) & (runs.row[:-1] == runs.row[1:]))
+    left = runs.row[beside].astype(np.intp) * columns + runs.end[beside] - 1
+    touching = runs.label.take(runs.touching)
+    above, below = runs.touching.take(np.flatnonzero(touching[:, 0] != touching[:, 1]), axis=0).T
+    start = np.maximum(runs.start[above], runs.start[below])
+    length = np.minimum(runs.end[above], runs.end[below]) - start
+    upper = ranges(length, runs.row[above].astype(np.intp) * columns + start)
+    cells = np.column_stack([np.append(left, upper), np.append(left + 1, upper + columns)])
+    pairs = np.append(beside, above.repeat(length)), np.append(beside + 1, below.repeat(length))
+    sides = runs.label[np.column_stack(pairs)]
+    swapped = (sides[:, 0] > sides[:, 1])[:, None]
+    return np.where(swapped, cells[:, ::-1], cells), np.where(swapped, sides[:, ::-1], sides)
+
+
+def _assign(
+    cells: NDArray[np.intp], labels: NDArray[Any], ends: NDArray[np.float64], regions: NDArray[Any]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Return the nearest chokepoint between each crossing's regions, and how far along it lies."""
+    one, other = labels.take(cells).astype(np.int64).T
+    wanted = np.minimum(one, other) << 32 | np.maximum(one, other)
+    keys = regions[:, 0].astype(np.int64) << 32 | regions[:, 1]
+    order = keys.argsort(kind="stable")
+    bounds = keys[order].searchsorted(wanted), keys[order].searchsorted(wanted, "right")
+    return _nearest_line(cells, labels.shape[1], ends, order, *bounds)
+
+
+@kernel
+def _nearest_line(
+    cells: NDArray[np.intp],
+    columns: int,
+    ends: NDArray[np.float64],
+    order: NDArray[np.intp],
+    first: NDArray[np.intp],
+    last: NDArray[np.intp],
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    found, along = np.zeros(len(cells), np.intp), np.zeros(len(cells))
+    for crossing in range(len(cells)):
+        a, b = cells[crossing, 0], cells[crossing, 1]
+        x, y = (a % columns + b % columns + 1) / 2, (a // columns + b // columns + 1) / 2
+        least = 4.0  # a line that is two cells away does not part these cells
+        for line in order[first[crossing] : last[crossing]]:
+            px, py = x - ends[line, 0, 0], y - ends[line, 0, 1]
+            dx, dy = ends[line, 1, 0] - ends[line, 0, 0], ends[line, 1, 1] - ends[line, 0, 1]
+            square = dx * dx + dy * dy
+            share = min(max((px * dx + py * dy) / square, 0.0), 1.0)
+            gap = (px - share * dx) ** 2 + (py - share * dy) ** 2
+            if gap < least:
+                least, found[crossing], along[crossing] = gap, line + 1, share * np.sqrt(square)
+    return found, along
+
+
+@kernel
+def _space_out(
+    chokepoint: NDArray[np.intp],
+    sides: NDArray[np.int32],
+    along: NDArray[np.float64],
+    spacing: float,
+) -> NDArray[np.bool_]:
+    """Choose among sorted crossings: each opening's two ends, where ways turn, and some between."""
+    chosen, first = np.zeros(len(along), np.bool_), 0
+    for end in range(1, len(along) + 1):
+        if (
+            end < len(along)
+            and chokepoint[end] == chokepoint[first]
+            and sides[end, 0] == sides[first, 0]
+            and sides[end, 1] == sides[first, 1]
+        ):
+            continue
+        width = along[end - 1] - along[first]
+        gaps = 0 if width < 3 else min(int(width / spacing) + 1, MOST_ACROSS - 1)
+        for gate in range(gaps + 1):
+            chosen[first + int((end - 1 - first) * (gate / gaps if gaps else 0.5) + 0.5)] = True
+        first = end
+    return chosen

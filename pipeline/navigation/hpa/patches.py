@@ -1,0 +1,114 @@
+"""Patches, the pieces of ground between gates, and the detours inside each."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.grid.components import Runs, find_runs
+from pipeline.grid.flood import fill_flood
+from pipeline.grid.jit import kernel
+from pipeline.grid.moves import legal_moves
+from pipeline.model.record import STEP
+from pipeline.navigation.hpa.estimate import first_detour, octile
+
+#: A patch's detours are measured on about this many blocks.
+BLOCKS = 1024
+#: A patch is a maze if the walls that its blocks would hide are less than so many cells apart, on
+#: average, and more than so many cells long for each hole: specks lengthen no way by much.
+WALLS_APART, WALL_LENGTH = 32, 16
+#: Walls that lie along rows are looked for in every so many columns.
+STRIDE = 5
+
+
+def find_patches(labels: NDArray[Any]) -> Runs:
+    """Return the regions' connected pieces. A maze is cut into squares, for finer blocks."""
+    runs = find_runs(labels, diagonal=False)
+    blocks = np.append(0, lay_blocks(runs, len(runs.areas))[:, 2])
+    length, area = _hidden_walls(runs, blocks, labels.shape[1])
+    is_maze = (length * WALLS_APART > runs.areas) & (length > WALL_LENGTH * (runs.holes + 1))
+    if not is_maze.any():
+        return runs
+    in_maze = np.zeros(labels.shape, np.bool_)
+    runs.fill(in_maze, is_maze, True)
+    # A chessboard whose squares get blocks as wide as the walls.
+    square = math.isqrt(BLOCKS) * (area[is_maze].sum() // length[is_maze].sum())
+    row, column = (np.arange(side) // square % 2 == 1 for side in labels.shape)
+    is_black = in_maze & (row[:, None] ^ column)
+    return find_runs(2 * labels.astype(np.uint32) + is_black, diagonal=False)
+
+
+@kernel
+def _hidden_walls(
+    runs: Runs, blocks: NDArray[np.int64], columns: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the length and the area of the walls, in each patch, of half a block or less."""
+    length, area = np.zeros(len(blocks), np.int64), np.zeros(len(blocks), np.int64)
+    last_patch, last_row = np.zeros(columns, np.int32), np.zeros(columns, np.int32)
+    for run in range(len(runs.row)):
+        patch, row = runs.label[run], runs.row[run]
+        if run and runs.label[run - 1] == patch and runs.row[run - 1] == row:
+            gap = runs.start[run] - runs.end[run - 1]
+            if 2 * gap <= blocks[patch]:
+                length[patch], area[patch] = length[patch] + 1, area[patch] + gap
+        for column in range(-(-runs.start[run] // STRIDE), -(-runs.end[run] // STRIDE)):
+            gap = row - last_row[column] - 1
+            if gap and last_patch[column] == patch and 2 * gap <= blocks[patch]:
+                length[patch], area[patch] = length[patch] + STRIDE, area[patch] + STRIDE * gap
+            last_patch[column], last_row[column] = patch, row
+    return length, area
+
+
+def lay_blocks(runs: Runs, count: int) -> NDArray[np.int64]:
+    """Return the top, left, side, rows and columns of the blocks over patches 1 to count."""
+    boxes = runs.boxes()[:, :count]
+    low, size = boxes[:2], boxes[2:] - boxes[:2]
+    block = np.ceil(np.sqrt(size.prod(axis=0) / BLOCKS)).astype(np.int64)
+    return np.column_stack([*low, block, *-(-size // block)])
+
+
+@kernel
+def measure_detours(
+    patches: NDArray[np.int64],
+    slots: NDArray[np.int32],
+    detours: NDArray[np.uint8],
+    runs: Runs,
+    by_patch: NDArray[np.intp],
+    own_side: NDArray[np.intp],
+) -> None:
+    """Flood each patch's blocks from each of its gates. A block with any of the patch is free."""
+    seed, start, order = np.zeros(1, np.int64), np.zeros(1), np.zeros(1, np.int64)
+    at = 0
+    for patch in range(1, len(patches) - 1):
+        first, offset, top, left, block, rows, columns = patches[patch]
+        free = np.zeros((rows, columns), np.bool_)
+        while at < len(by_patch) and runs.label[by_patch[at]] == patch:
+            run = by_patch[at]
+            row = (runs.row[run] - top) // block
+            for column in range(
+                (runs.start[run] - left) // block, (runs.end[run] - 1 - left) // block + 1
+            ):
+                free[row, column] = True
+            at += 1
+        moves, count = legal_moves(free), patches[patch + 1, 0] - first
+        distance, owner = np.empty(free.size), np.empty(free.size, np.int32)
+        for slot in range(count):
+            gate_row = (own_side[first + slot, 0] - top) // block
+            gate_column = (own_side[first + slot, 1] - left) // block
+            seed[0] = gate_row * columns + gate_column
+            fill_flood(moves, seed, start, order, np.inf, distance, owner)
+            for row in range(rows):
+                for column in range(columns):
+                    if free[row, column]:
+                        cell = row * columns + column
+                        straight = octile(row - gate_row, column - gate_column) / STEP
+                        detour = min(2 * (distance[cell] - straight) + 0.5, 255.0)
+                        detours[offset + cell * count + slot] = int(detour)
+        # A way on from a gate that stands in the next patch starts as it does from this side.
+        for slot in range(first, first + count):
+            there = np.int64(first_detour(patches, patch, slots[slot, 1], slots[slot, 2]))
+            here = np.int64(first_detour(patches, patch, own_side[slot, 0], own_side[slot, 1]))
+            if not free.reshape(free.size)[(there - offset) // count]:
+                for other in range(count):
+                    detours[there + other] = detours[here + other]
