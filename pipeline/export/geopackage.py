@@ -9,12 +9,12 @@ import shapely
 from numpy.typing import NDArray
 from pyogrio import errors, raw, read_info
 
-from pipeline.export.tables import LOCAL_CRS, Column, tables
 from pipeline.map.map import Map
+from pipeline.model.layers import LOCAL_CRS, Column
 
 
 def write_geopackage(m: Map, path: Path) -> None:
-    for layer, table in tables(m).items():
+    for layer, table in m.layers().items():
         columns = table.columns.values()
         try:
             raw.write(

@@ -7,8 +7,9 @@ import numpy as np
 import rasterio
 from rasterio.errors import CRSError, NotGeoreferencedWarning
 
-from pipeline.export.tables import LOCAL_CRS, grids
+from pipeline.export.grids import grids
 from pipeline.map.map import Map
+from pipeline.model.layers import LOCAL_CRS
 
 
 def write_geotiff(m: Map, path: Path) -> None:

@@ -11,8 +11,9 @@ import orjson
 import shapely
 from numpy.typing import NDArray
 
-from pipeline.export.tables import LOCAL_CRS, Table, grids, tables
+from pipeline.export.grids import grids
 from pipeline.map.map import Map
+from pipeline.model.layers import LOCAL_CRS, FeatureLayer
 from pipeline.version import VERSION
 
 #: A table of distances grows as the square of its side, and is left out past this one.
@@ -24,7 +25,7 @@ _dumps = partial(json.dumps, separators=(",", ":"), allow_nan=False)
 def write_geojson(m: Map, path: Path) -> None:
     """Write one collection, in map units, in which the property `layer` tells the kinds apart."""
     features: list[str] = []
-    for layer, table in tables(m).items():
+    for layer, table in m.layers().items():
         for row, shape in zip(table.rows(), _shapes(table), strict=True):
             features.append(
                 f'{{"type":"Feature","id":{len(features) + 1},'
@@ -65,7 +66,7 @@ def _analysis(m: Map) -> dict[str, Any]:
         "y_up": frame.y_up,
         "profile": m.terrain.profile.settings(),
     }
-    for layer, table in tables(m).items():
+    for layer, table in m.layers().items():
         key = {"Polygon": "polygon", "LineString": "line", "Point": "position"}[table.geometry_type]
         analysis[layer] = [
             row | {key: json.loads(shape)["coordinates"]}
@@ -88,6 +89,6 @@ def _numbers(array: NDArray[Any]) -> str:
     return orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
-def _shapes(table: Table) -> list[str]:
+def _shapes(table: FeatureLayer) -> list[str]:
     """Return the geometries as GeoJSON, whose outer rings run anticlockwise."""
     return shapely.to_geojson(shapely.orient_polygons(np.array(table.geometries, object))).tolist()

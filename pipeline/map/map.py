@@ -12,6 +12,7 @@ from pipeline.analysis import Analysis
 from pipeline.errors import TerrainError
 from pipeline.model.features import Base, Chokepoint, Role
 from pipeline.model.frame import Point, PointLike, is_many
+from pipeline.model.layers import FeatureLayer, tables
 from pipeline.state import State
 
 if TYPE_CHECKING:
@@ -182,16 +183,19 @@ class Map(Analysis):
 
         write_snapshot(path, self.record(), self.state.gone, self.state.buildings)
 
+    def layers(self) -> dict[str, FeatureLayer]:
+        """Return the features as exports and the viewer show them."""
+        return tables(self.record(), self.objects)
+
     def __repr__(self) -> str:
         kinds = ("regions", "chokepoints", "bases")
         counts = ", ".join(f"{len(getattr(self, kind))} {kind}" for kind in kinds)
         return f"<Map {self.name!r}: {counts}>"
 
     def _repr_png_(self) -> bytes:
-        # By name, as pictures are a layer above: only a notebook comes this way.
-        from importlib import import_module
+        from pipeline.render import png_bytes
 
-        return bytes(import_module("pipeline.render").png_bytes(self))
+        return png_bytes(self)
 
     def _with(self, state: State) -> Map:
         return Map(self.name, self.layout, state)

@@ -69,7 +69,8 @@ def _headings(points: NDArray[np.complex128], width: float) -> NDArray[np.comple
     """A wide formation wheels slowly, so its heading is taken over a longer stretch."""
     index, reach = np.arange(len(points)), int(min(max(width / 2, 2), 8))
     chords = points.take(index + reach, mode="clip") - points.take(index - reach, mode="clip")
-    return np.exp(1j * np.angle(chords))
+    # Not by way of the angle, whose last bit depends on the processor: a seeded game would too.
+    return np.where(chords == 0, 1, np.sign(chords))
 
 
 def _funnelled(room: NDArray[np.float64]) -> NDArray[np.float64]:

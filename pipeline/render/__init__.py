@@ -7,13 +7,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from pipeline.errors import TerrainError
-from pipeline.map.map import Map
 from pipeline.model import checks
 from pipeline.output import PathLike, replacing, suffix_of
 from pipeline.render import features, grids, overlays, stages
 from pipeline.render.isometric import isometric
 from pipeline.render.picture import Picture, from_above
 from pipeline.render.png import to_png
+from pipeline.render.subject import Subject
 from pipeline.render.svg import to_svg
 from pipeline.render.viewer import to_html
 
@@ -21,7 +21,7 @@ MIN_SIZE, MAX_SIZE = 16, 8192
 
 
 def render(
-    m: Map,
+    m: Subject,
     path: PathLike,
     stage: str | None = None,
     view: str = "top",
@@ -45,13 +45,13 @@ def render(
         draft.write_bytes(content)
 
 
-def png_bytes(m: Map, stage: str | None = None, view: str = "top", **options: Any) -> bytes:
+def png_bytes(m: Subject, stage: str | None = None, view: str = "top", **options: Any) -> bytes:
     """Return the PNG that `render` would write."""
     return to_png(describe(m, stage, view, **options))
 
 
 def describe(
-    m: Map,
+    m: Subject,
     stage: str | None = None,
     view: str = "top",
     *,
@@ -81,7 +81,7 @@ def describe(
     return above if view == "top" else isometric(m, above, features.objects in layers)
 
 
-def _fitting_size(m: Map, view: str) -> int:
+def _fitting_size(m: Subject, view: str) -> int:
     """From above, a cell is a whole number of pixels, unless the map is too large for that."""
     side, is_crowded = max(m.labels.shape), len(m.regions) > 500
     if view == "iso":

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.map.map import Map
 from pipeline.render import colours, features
 from pipeline.render.picture import Marks, Shape
+from pipeline.render.subject import Subject
 
 #: Each outline is 2 wide. (0, 0) is the middle of its base, and y grows upwards.
 SPRITES = {
@@ -20,7 +20,7 @@ SPRITES = {
 
 
 def stand(
-    m: Map, to_pixels: Callable[[NDArray[np.float64]], NDArray[np.float64]], scale: float
+    m: Subject, to_pixels: Callable[[NDArray[np.float64]], NDArray[np.float64]], scale: float
 ) -> list[Shape]:
     """Return the sprites from back to front. A cell is `scale` pixels across."""
     things = [thing for thing in m.objects if thing.kind in SPRITES]

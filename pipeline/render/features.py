@@ -8,7 +8,6 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from pipeline.map.map import Map
 from pipeline.model.frame import as_points
 from pipeline.model.objects import MapObject
 from pipeline.render import colours
@@ -24,14 +23,15 @@ from pipeline.render.picture import (
     joined,
     star,
 )
+from pipeline.render.subject import Subject
 
 
-def places(m: Map, points: Any) -> NDArray[np.float64]:
+def places(m: Subject, points: Any) -> NDArray[np.float64]:
     """Turn points in map units into places in a picture."""
     return m.frame.to_grid(as_points(points))
 
 
-def regions(m: Map) -> list[Shape]:
+def regions(m: Subject) -> list[Shape]:
     palette = [colours.CLEAR, *colours.AREAS]
     colour = colours.tell_apart([region.neighbors for region in m.regions])
 
@@ -43,7 +43,7 @@ def regions(m: Map) -> list[Shape]:
     return [Cells(indexed(colour[m.labels], palette), areas)]
 
 
-def region_ids(m: Map) -> list[Shape]:
+def region_ids(m: Subject) -> list[Shape]:
     room = np.array([region.openness for region in m.regions]) / m.frame.cell_size
     centres = places(m, [region.center for region in m.regions])
     rise = np.zeros(len(room))
@@ -54,21 +54,21 @@ def region_ids(m: Map) -> list[Shape]:
     return [Labels(centres, [str(region.id) for region in m.regions], room, rise)]
 
 
-def obstacles(m: Map) -> list[Shape]:
+def obstacles(m: Subject) -> list[Shape]:
     rings = shapely.get_rings(np.array([obstacle.polygon for obstacle in m.obstacles], object))
     points, ring = shapely.get_coordinates(rings, return_index=True)
     return [Lines(joined(places(m, points))[ring[1:] == ring[:-1]], INK, 1)]
 
 
-def chokepoints(m: Map) -> list[Shape]:
+def chokepoints(m: Subject) -> list[Shape]:
     return [Lines(chokepoint_lines(m), colours.CHOKEPOINT, 3.5, typical_room(m) / 2)]
 
 
-def chokepoint_lines(m: Map) -> NDArray[np.float64]:
+def chokepoint_lines(m: Subject) -> NDArray[np.float64]:
     return places(m, shapely.get_coordinates([c.line for c in m.chokepoints])).reshape(-1, 2, 2)
 
 
-def ramps(m: Map) -> list[Shape]:
+def ramps(m: Subject) -> list[Shape]:
     """A chevron on the high side of each ramp, pointing up it."""
     found = [c for c in m.chokepoints if c.is_ramp]
     centre = as_points([c.center for c in found])
@@ -80,14 +80,14 @@ def ramps(m: Map) -> list[Shape]:
     return [Lines(m.frame.to_grid(np.concatenate(arms)), INK, 1.5, typical_room(m) / 2)]
 
 
-def nodes(m: Map) -> list[Shape]:
+def nodes(m: Subject) -> list[Shape]:
     return [
         Marks(places(m, [feature.center for feature in found]), star(5), colour, typical_room(m))
         for found, colour in ((m.regions, colours.CENTRE), (m.chokepoints, colours.CHOKEPOINT))
     ]
 
 
-def bases(m: Map) -> list[Shape]:
+def bases(m: Subject) -> list[Shape]:
     """Each hall, with a line to each of its resources. A start has a star."""
     things, profile = m.terrain.objects, m.terrain.profile
     ties = [p for b in m.bases for r in b.resources for p in (b.position, things[r - 1].position)]
@@ -103,7 +103,7 @@ def bases(m: Map) -> list[Shape]:
     return shapes
 
 
-def roles(m: Map) -> list[Shape]:
+def roles(m: Subject) -> list[Shape]:
     """Over each base: its id, and the first in rank of what it is to the starts."""
     by_rank = sorted(m.roles, key=lambda role: role.NAMES.index(role.role), reverse=True)
     names = {role.base: " " + role.role.replace("_", " ") for role in by_rank}
@@ -113,7 +113,7 @@ def roles(m: Map) -> list[Shape]:
     return [Labels(halls, texts, room, np.full(len(texts), 20.0))]
 
 
-def objects(m: Map) -> list[Shape]:
+def objects(m: Subject) -> list[Shape]:
     solid = [o for o in m.objects if o.kind in colours.OBJECTS]
     # A marker as large as this is an extent, such as the playable area, and no place.
     large = m.labels.size * m.frame.cell_size**2 / 4
@@ -126,12 +126,12 @@ def objects(m: Map) -> list[Shape]:
     ]
 
 
-def blockers(m: Map) -> list[Shape]:
+def blockers(m: Subject) -> list[Shape]:
     found = [m.terrain.objects[number - 1] for number in sorted(blocker_ids(m))]
     return _footprints(m, found, [colours.BLOCKER] * len(found))
 
 
-def blocker_ids(m: Map) -> set[int]:
+def blocker_ids(m: Subject) -> set[int]:
     return {number for chokepoint in m.chokepoints for number in chokepoint.blockers}
 
 
@@ -139,7 +139,7 @@ def title(thing: MapObject) -> str:
     return f"{thing.kind} {thing.id}" + (f": {thing.name}" if thing.name else "")
 
 
-def _built(m: Map) -> list[Shape]:
+def _built(m: Subject) -> list[Shape]:
     """The ground that `Map.with_buildings` has taken."""
     if not m.state.buildings:
         return []
@@ -148,7 +148,7 @@ def _built(m: Map) -> list[Shape]:
     return [Cells(indexed(taken, [colours.CLEAR, colours.OBJECTS["building"]]))]
 
 
-def _footprints(m: Map, things: Sequence[MapObject], fills: Sequence[str]) -> list[Shape]:
+def _footprints(m: Subject, things: Sequence[MapObject], fills: Sequence[str]) -> list[Shape]:
     if not things:
         return []
     footprints, palette = m.terrain.footprints, [colours.CLEAR, *sorted(set(fills))]
@@ -169,6 +169,6 @@ def _footprints(m: Map, things: Sequence[MapObject], fills: Sequence[str]) -> li
     return [Cells(indexed(grid, palette), areas)]
 
 
-def typical_room(m: Map) -> float:
+def typical_room(m: Subject) -> float:
     """Return the median radius of the regions, in cells."""
     return float(np.median([region.openness for region in m.regions] or 0)) / m.frame.cell_size

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pipeline.grid.ragged import ranges
-from pipeline.map.map import Map
 from pipeline.model.frame import Frame
 from pipeline.render import billboards, diamond, grids
 from pipeline.render.picture import Cells, Labels, Lines, Marks, Picture, Shape
 from pipeline.render.png import CORNERS, flatten, resampled
+from pipeline.render.subject import Subject
 
 #: As shares of the picture's width: the slab under the map, its highest ground, and a wall.
 SLAB, HILL, WALL = 0.008, 0.026, 0.01
@@ -40,7 +40,7 @@ class _Camera(NamedTuple):
         return self.above.to_grid(diamond.from_screen(pixels, self.tile, self.origin))
 
 
-def isometric(m: Map, above: Picture, standing: bool) -> Picture:
+def isometric(m: Subject, above: Picture, standing: bool) -> Picture:
     """Return the view from the lower right corner. With `standing`, objects get billboards."""
     size = max(above.width, above.height)
     half = size / (above.width + above.height)
@@ -65,7 +65,7 @@ def isometric(m: Map, above: Picture, standing: bool) -> Picture:
     return Picture(above.title, size, height, Frame(height, size), shapes)
 
 
-def _lift(m: Map, size: int, scale: float) -> NDArray[np.int32]:
+def _lift(m: Subject, size: int, scale: float) -> NDArray[np.int32]:
     """Return heights in pixels. A level map has its walls raised, but too little to hide a room."""
     level = grids.levels(m)
     if level.any():

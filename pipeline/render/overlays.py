@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.map.map import Map
 from pipeline.render import colours
 from pipeline.render.features import places
 from pipeline.render.picture import (
@@ -23,13 +22,14 @@ from pipeline.render.picture import (
     joined,
     star,
 )
+from pipeline.render.subject import Subject
 
 #: Shades on each side of zero.
 STEPS = 48
 _HEAT = ("#e06c00f0", "#f7b35cb0", "#f7f7f700", "#7db4e6b0", "#1559b8f0")
 
 
-def route(m: Map, points: ArrayLike) -> list[Shape]:
+def route(m: Subject, points: ArrayLike) -> list[Shape]:
     line = _on_map(m, points)
     return [
         Lines(joined(line), PAPER, 5),
@@ -39,7 +39,7 @@ def route(m: Map, points: ArrayLike) -> list[Shape]:
     ]
 
 
-def marks(m: Map, points: ArrayLike | Mapping[str, Any]) -> list[Shape]:
+def marks(m: Subject, points: ArrayLike | Mapping[str, Any]) -> list[Shape]:
     named = points if isinstance(points, Mapping) else {}
     spots = _on_map(m, list(points.values()) if isinstance(points, Mapping) else points)
     texts = [str(name) for name in named]
@@ -49,7 +49,7 @@ def marks(m: Map, points: ArrayLike | Mapping[str, Any]) -> list[Shape]:
     ]
 
 
-def heat(m: Map, grid: ArrayLike) -> list[Shape]:
+def heat(m: Subject, grid: ArrayLike) -> list[Shape]:
     """Blue where the grid is positive, orange where negative, and a line where the two meet."""
     field = np.asarray(grid)
     if field.shape != m.labels.shape or field.dtype.kind not in "biuf":
@@ -71,6 +71,6 @@ def _frontier(sign: NDArray[np.int8], free: NDArray[np.bool_]) -> NDArray[np.flo
     return np.argwhere(meet)[:, None] + np.array([(0.0, 1.0), (1.0, 1.0)])
 
 
-def _on_map(m: Map, points: Any) -> NDArray[np.float64]:
+def _on_map(m: Subject, points: Any) -> NDArray[np.float64]:
     m.frame.cells(points)
     return places(m, points)

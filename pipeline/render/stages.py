@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from pipeline.errors import TerrainError
-from pipeline.map.map import Map
 from pipeline.render import colours, features, grids, skeleton
 from pipeline.render.picture import Shape
+from pipeline.render.subject import Subject
 
-type Layer = Callable[[Map], list[Shape]]
+type Layer = Callable[[Subject], list[Shape]]
 
 _OUTLINES = (partial(grids.walls, colour=colours.OBSTACLE), features.obstacles)
 FAINT_WALLS = partial(grids.walls, colour=colours.WALL + "a0")

@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.export.tables import tables
-from pipeline.map.map import Map
 from pipeline.model.objects import BLOCKING
 from pipeline.render import features, grids, skeleton
 from pipeline.render.picture import INK, Cells, Lines, Marks, Shape, data_url, from_above
 from pipeline.render.stages import FAINT_WALLS, Layer
+from pipeline.render.subject import Subject
 
 #: Each layer's name, whether it starts shown, and its parts; from back to front.
 LAYERS: tuple[tuple[str, bool, tuple[Layer, ...]], ...] = (
@@ -39,7 +38,7 @@ STEPS = 8
 SCRIPTS = ("data.js", "layers.js", "route.js", "details.js", "main.js")
 
 
-def to_html(m: Map, balance: Sequence[Mapping[str, Any]]) -> bytes:
+def to_html(m: Subject, balance: Sequence[Mapping[str, Any]]) -> bytes:
     leaflet, page = files("xstatic.pkg.leaflet") / "data", files("pipeline.render") / "page"
     data = json.dumps(_data(m, balance), separators=(",", ":"), default=str)
     return (
@@ -57,8 +56,8 @@ def to_html(m: Map, balance: Sequence[Mapping[str, Any]]) -> bytes:
     )
 
 
-def _data(m: Map, balance: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    picture, found = from_above(m.name, m.frame, [], 4096), tables(m)
+def _data(m: Subject, balance: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    picture, found = from_above(m.name, m.frame, [], 4096), m.layers()
     footprints = m.terrain.footprints
     solid = np.isin(footprints.owners, [o.id for o in m.objects if o.kind in BLOCKING])
     return {

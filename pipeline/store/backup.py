@@ -21,6 +21,7 @@ from pipeline.errors import TerrainError, naming
 from pipeline.output import PathLike, replacing
 from pipeline.store import schema
 from pipeline.store.catalogue import delete_map
+from pipeline.store.conversion import convert_rows
 from pipeline.store.server import Connection
 from pipeline.store.tables import maps, metadata
 from pipeline.version import VERSION
@@ -147,6 +148,7 @@ def restore(connection: Connection, backup: Backup, replace: bool = False) -> tu
             if _id_column(_TABLES[table]):
                 rows = _renumbered(_rows(backup, table), added)
                 _load(connection, _identifier(table), manifest.tables[table], rows)
+        convert_rows(connection, manifest.revision)
         # The fields that fit no replaced map go now, or at the commit the restored ones would too.
         connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
         for table in manifest.tables:

@@ -99,7 +99,7 @@ def place(
         scores = (tiers.astype(np.float64) * FAR + lengths + from_home / 1024)[sites.node]
 
     in_reach = np.flatnonzero(from_home[sites.node] < FAR)
-    for index in in_reach[scores[in_reach].argsort()]:
+    for index in in_reach[scores[in_reach].argsort(kind="stable")]:
         site = Footprint(int(sites.row[index]), int(sites.column[index]), *shape)
         if not is_in_the_way(state, site, min(cells, max(m.labels.shape) / 2)):
             return site.building(state)

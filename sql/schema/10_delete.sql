@@ -1,19 +1,25 @@
--- Deleting a map deletes its rows from every table of ours that has a map_id.
+-- Deletes a map's rows from every table of ours that has a map_id. Its own row stays.
+CREATE OR REPLACE FUNCTION terrain_data.clear_map(own_map integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM terrain_data.grids WHERE map_id = own_map;
+    DELETE FROM terrain_data.objects WHERE map_id = own_map;
+    DELETE FROM terrain_data.obstacles WHERE map_id = own_map;
+    DELETE FROM terrain_data.walls WHERE map_id = own_map;
+    DELETE FROM terrain_data.regions WHERE map_id = own_map;
+    DELETE FROM terrain_data.chokepoints WHERE map_id = own_map;
+    DELETE FROM terrain_data.bases WHERE map_id = own_map;
+    DELETE FROM terrain_data.unserved WHERE map_id = own_map;
+    DELETE FROM terrain_data.areas WHERE map_id = own_map;
+    DELETE FROM terrain_data.roles WHERE map_id = own_map;
+    DELETE FROM terrain_data.gates WHERE map_id = own_map;
+    DELETE FROM terrain_data.patches WHERE map_id = own_map;
+END $$;
+
 CREATE OR REPLACE FUNCTION terrain_data.delete_rows() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
-    DELETE FROM terrain_data.grids WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.objects WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.obstacles WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.walls WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.regions WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.chokepoints WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.bases WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.unserved WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.areas WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.roles WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.gates WHERE map_id = OLD.id;
-    DELETE FROM terrain_data.patches WHERE map_id = OLD.id;
+    PERFORM terrain_data.clear_map(OLD.id);
     RETURN NULL;
 END $$;
 

@@ -1,13 +1,13 @@
-"""A map's features and grids under the names that every export gives them."""
+"""A map's features under the names that every export gives them."""
 
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import shapely
-from numpy.typing import NDArray
 
-from pipeline.map.map import Map
+from pipeline.model.objects import MapObject
+from pipeline.model.record import Record
 
 #: The coordinate system of a map that is nowhere on Earth. Without one, readers assume degrees.
 LOCAL_CRS = (
@@ -22,7 +22,7 @@ class Column(NamedTuple):
     values: list[Any]
 
 
-class Table(NamedTuple):
+class FeatureLayer(NamedTuple):
     geometry_type: str
     geometries: Sequence[shapely.Geometry]
     columns: dict[str, Column]
@@ -32,10 +32,10 @@ class Table(NamedTuple):
         return [dict(zip(self.columns, row, strict=True)) for row in values]
 
 
-def tables(m: Map) -> dict[str, Table]:
+def tables(m: Record, things: Sequence[MapObject]) -> dict[str, FeatureLayer]:
     """Return the layers, from the one to draw first to the one to draw last."""
     regions = _columns(
-        m.regions,
+        m.layout.regions,
         {
             int: "id island",
             float: "center.x center.y area buildable_area openness height",
@@ -44,7 +44,7 @@ def tables(m: Map) -> dict[str, Table]:
         },
     )
     chokepoints = _columns(
-        m.chokepoints,
+        m.layout.chokepoints,
         {
             int: "id high_side",
             float: "center.x center.y width open_width length direction.x direction.y",
@@ -53,9 +53,11 @@ def tables(m: Map) -> dict[str, Table]:
         },
     )
     for side, letter in enumerate("ab"):
-        chokepoints[f"region_{letter}"] = Column(int, [c.regions[side] for c in m.chokepoints])
+        chokepoints[f"region_{letter}"] = Column(
+            int, [c.regions[side] for c in m.layout.chokepoints]
+        )
         for axis, name in enumerate("xy"):
-            mouths = [c.mouths[side][axis] for c in m.chokepoints]
+            mouths = [c.mouths[side][axis] for c in m.layout.chokepoints]
             chokepoints[f"mouth_{letter}_{name}"] = Column(float, mouths)
     bases = _columns(
         m.bases,
@@ -65,35 +67,23 @@ def tables(m: Map) -> dict[str, Table]:
             tuple: "resources",
         },
     )
-    objects = _columns(m.objects, {int: "id amount", str: "kind name", float: "width height"})
-    obstacles = _columns(m.obstacles, {int: "id"})
+    objects = _columns(things, {int: "id amount", str: "kind name", float: "width height"})
+    obstacles = _columns(m.layout.obstacles, {int: "id"})
     areas = _columns(m.areas, {int: "id", str: "kind", float: "area center.x center.y height"})
     roles = {"id": Column(int, list(range(1, len(m.roles) + 1)))} | _columns(
         m.roles, {int: "start base", str: "role", float: "distance", tuple: "regions entrances"}
     )
     halls = [shapely.Point(base.position) for base in m.bases]
     return {
-        "areas": Table("Polygon", [area.hull for area in m.areas], areas),
-        "obstacles": Table("Polygon", [o.polygon for o in m.obstacles], obstacles),
-        "regions": Table("Polygon", [r.polygon for r in m.regions], regions),
-        "chokepoints": Table("LineString", [c.line for c in m.chokepoints], chokepoints),
-        "objects": Table("Point", [shapely.Point(o.position) for o in m.objects], objects),
-        "bases": Table("Point", halls, bases),
-        "roles": Table("Point", [halls[role.base - 1] for role in m.roles], roles),
-    }
-
-
-def grids(m: Map) -> dict[str, NDArray[Any]]:
-    return {
-        "walkable": m.terrain.walkable,
-        "buildable": m.terrain.buildable,
-        "height": m.terrain.height,
-        "passable": m.state.passable,
-        "labels": m.labels,
-        "islands": m.state.islands,
-        "clearance": m.clearance,
-        "closest_base": m.closest_base,
-        "closest_chokepoint": m.closest_chokepoint,
+        "areas": FeatureLayer("Polygon", [area.hull for area in m.areas], areas),
+        "obstacles": FeatureLayer("Polygon", [o.polygon for o in m.layout.obstacles], obstacles),
+        "regions": FeatureLayer("Polygon", [r.polygon for r in m.layout.regions], regions),
+        "chokepoints": FeatureLayer(
+            "LineString", [c.line for c in m.layout.chokepoints], chokepoints
+        ),
+        "objects": FeatureLayer("Point", [shapely.Point(o.position) for o in things], objects),
+        "bases": FeatureLayer("Point", halls, bases),
+        "roles": FeatureLayer("Point", [halls[role.base - 1] for role in m.roles], roles),
     }
 
 
