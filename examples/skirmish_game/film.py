@@ -36,7 +36,7 @@ class Film:
             pen.text((4, 2 + 14 * row), text, colour, stroke_width=2, stroke_fill="white")
         self.frames.append(frame.quantize(64, Image.Quantize.FASTOCTREE))
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, replace: bool = False) -> None:
         first, *rest = self.frames
-        with replacing(path) as draft:
+        with replacing(path, replace) as draft:
             first.save(draft, "GIF", save_all=True, append_images=rest, duration=80, loop=0)

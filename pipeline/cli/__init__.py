@@ -4,6 +4,7 @@ They import what is slow to import only when they run, which keeps `--help` quic
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from pipeline.version import VERSION
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _print_any_name()
     parser = argparse.ArgumentParser(
         prog="terrain",
         description="Find the regions, chokepoints and bases of a map, and keep them in PostGIS.",
@@ -37,3 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("terrain: interrupted", file=sys.stderr)
         return 130
     return status or 0
+
+
+def _print_any_name() -> None:
+    """Write UTF-8 to pipes and files, where Windows would use a code page that lacks Korean."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")

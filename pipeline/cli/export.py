@@ -3,6 +3,7 @@
 import argparse
 
 import pipeline
+from pipeline.cli.options import add_replace_option
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -12,6 +13,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="FILE", help=".geojson, .gpkg, .tif, .json or .npz"
     )
+    add_replace_option(parser)
 
 
 def export(arguments: argparse.Namespace) -> None:
@@ -20,4 +22,4 @@ def export(arguments: argparse.Namespace) -> None:
 
     with pipeline.connect() as db:
         m = db.map(arguments.name)
-    export(m, arguments.output)
+    export(m, arguments.output, replace=arguments.replace)

@@ -13,6 +13,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--islands", action="store_true", help="give each player an island")
     parser.add_argument("--symmetry", help="none (the default), rotate or mirror")
     parser.add_argument("--profile", default="generic", help="whose building rules to follow")
+    parser.add_argument("--replace", action="store_true", help="overwrite a map in the folder")
 
 
 def generate(arguments: argparse.Namespace) -> None:
@@ -22,5 +23,5 @@ def generate(arguments: argparse.Namespace) -> None:
 
     keys = ("players", "size", "seed", "islands", "symmetry", "profile")
     terrain = maps.generate(**{key: getattr(arguments, key) for key in keys})
-    write_folder(terrain, arguments.output)
+    write_folder(terrain, arguments.output, replace=arguments.replace)
     print(arguments.output)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pipeline
+from pipeline.cli.options import add_replace_option
 from pipeline.cli.tables import add_format_option, print_rows
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--tile-size", type=float, help="by default, one cell")
     parser.add_argument("--gap", type=float, help="the widest in a group; by default, 2 tiles")
     parser.add_argument("--store", metavar="FIELD", help="store the field as a raster of this name")
+    add_replace_option(parser)
     add_format_option(parser)
 
 
@@ -51,7 +53,8 @@ def influence(arguments: argparse.Namespace) -> None:
         rows = _rows(found, units["strengths"])
         marks = {"friends": found.center, "front": found.front and found.front.position}
         marks |= {"attack at": found.attack_at, "fall back to": found.fall_back_to}
-        render(m, output, heat=field.grid, marks={k: p for k, p in marks.items() if p})
+        marks = {label: point for label, point in marks.items() if point}
+        render(m, output, heat=field.grid, marks=marks, replace=arguments.replace)
         if arguments.store is not None:
             db.store_field(m.name, arguments.store, field.grid)
     print_rows(COLUMNS, rows, arguments.format)

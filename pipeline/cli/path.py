@@ -3,6 +3,7 @@
 import argparse
 
 import pipeline
+from pipeline.cli.options import add_replace_option
 from pipeline.cli.tables import add_format_option, print_rows
 from pipeline.errors import TerrainError
 
@@ -15,6 +16,7 @@ def register(commands: argparse._SubParsersAction) -> None:
         parser.add_argument(coordinate, type=float)
     parser.add_argument("--radius", type=float, default=0, help="the unit's, in map units")
     parser.add_argument("-o", "--output", metavar="FILE", help="draw it, as .png or .svg")
+    add_replace_option(parser)
     add_format_option(parser)
 
 
@@ -33,7 +35,7 @@ def path(arguments: argparse.Namespace) -> None:
     if arguments.output:
         from pipeline.render import render
 
-        render(m, arguments.output, route=smooth.points, marks=[a, b])
+        render(m, arguments.output, route=smooth.points, marks=[a, b], replace=arguments.replace)
     length, waypoints = navigator.distance(a, b, arguments.radius), smooth.points.tolist()
     if arguments.format == "table":
         print(f"length {length:.3f}\n")

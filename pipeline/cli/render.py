@@ -3,6 +3,7 @@
 import argparse
 
 import pipeline
+from pipeline.cli.options import add_replace_option
 
 STAGES = (
     "map, obstacles, voronoi, medial-axis, nodes, regions, closest-base, chokepoints, "
@@ -18,6 +19,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--stage", help=f"draw one step or layer: {STAGES}")
     parser.add_argument("--view", choices=("top", "iso"), default="top", help="iso is isometric")
     parser.add_argument("--size", type=int, metavar="PIXELS", help="the picture's longer side")
+    add_replace_option(parser)
 
 
 def render(arguments: argparse.Namespace) -> None:
@@ -28,5 +30,11 @@ def render(arguments: argparse.Namespace) -> None:
         m = db.map(arguments.name)
         balance = db.balance(m.name) if arguments.output.lower().endswith(".html") else []
     render(
-        m, arguments.output, arguments.stage, arguments.view, size=arguments.size, balance=balance
+        m,
+        arguments.output,
+        arguments.stage,
+        arguments.view,
+        size=arguments.size,
+        balance=balance,
+        replace=arguments.replace,
     )

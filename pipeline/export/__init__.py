@@ -1,17 +1,24 @@
 """An analysed map in files that other programs read."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 from pipeline.map.map import Map
 from pipeline.output import PathLike, replacing, suffix_of
 
 SUFFIXES = (".geojson", ".gpkg", ".tif", ".tiff", ".json", ".npz")
 
 
-def export(m: Map, path: PathLike) -> None:
-    """Write the map in the format that the path's extension names."""
+def export(m: Map, path: PathLike, *, replace: bool = False) -> None:
+    """Write the map in the format that the path's extension names.
+
+    Only with `replace` is a file overwritten that we did not write, or that was changed since.
+    """
     # Some writers bring a GDAL with them, so each is imported when it is needed.
+    write: Callable[[Map, Path], None]
     match suffix_of(path, SUFFIXES):
         case ".npz":
-            return m.save(path)
+            write = Map.save
         case ".geojson":
             from pipeline.export.text import write_geojson as write
         case ".json":
@@ -20,5 +27,5 @@ def export(m: Map, path: PathLike) -> None:
             from pipeline.export.geopackage import write_geopackage as write
         case _:
             from pipeline.export.geotiff import write_geotiff as write
-    with replacing(path) as draft:
+    with replacing(path, replace) as draft:
         write(m, draft)

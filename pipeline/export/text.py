@@ -34,11 +34,11 @@ def write_geojson(m: Map, path: Path) -> None:
     name = re.sub("^EPSG:", "urn:ogc:def:crs:EPSG::", m.frame.crs or LOCAL_CRS)
     crs = {"type": "name", "properties": {"name": name}}
     head = f'{{"type":"FeatureCollection","name":{_dumps(m.name)},"crs":{_dumps(crs)},"features":['
-    path.write_text(head + "\n" + ",\n".join(features) + "\n]}\n", "utf-8")
+    path.write_text(head + "\n" + ",\n".join(features) + "\n]}\n", "utf-8", newline="\n")
 
 
 def write_json(m: Map, path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("{\n")
         for key, value in _analysis(m).items():
             text = _numbers(value) if isinstance(value, np.ndarray) else _dumps(value)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,9 @@ from pipeline.model.frame import crs_name
 from pipeline.model.objects import check_spelling
 from pipeline.model.profiles import PROFILES
 from pipeline.model.terrain import Terrain
+from pipeline.output import scratch_folder
 
+_FILES = ("walkable.png", "buildable.png", "height.png", "height.npy", "map.json")
 _MAX_JSON_BYTES = 2**26
 #: The keys of `map.json` that we read, and what each must be.
 _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
@@ -93,25 +94,33 @@ def _whole_number(digits: str) -> float:
     return int(digits) if len(digits) < 19 else float(digits)
 
 
-def write_folder(terrain: Terrain, path: str | os.PathLike[str]) -> None:
+def write_folder(terrain: Terrain, path: str | os.PathLike[str], *, replace: bool = False) -> None:
     """Write a map folder that `read` turns back into the same terrain.
 
-    The folder must be new or empty. It appears whole or not at all.
+    The folder must be new or empty, and appears whole or not at all. With `replace` it may hold
+    files: those of a map give way, and the others stay.
     """
     with naming(path):
         target = Path(path).resolve()
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
-            raise TerrainError("already exists; name a new or empty folder")
+        if target.is_file():
+            raise TerrainError("already exists, and is not a folder")
+        if target.exists() and any(target.iterdir()) and not replace:
+            raise TerrainError(
+                "already exists; name a new or empty folder, or give --replace (replace=True)"
+            )
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".terrain-", dir=target.parent) as scratch:
-            draft = Path(scratch, "map")
+        with scratch_folder(target.parent) as scratch:
+            draft = scratch / "map"
             draft.mkdir()
             _write_files(terrain, draft)
             if not target.exists():
                 draft.rename(target)
                 return
-            # An empty folder may be someone's working directory, so it is filled, not replaced.
-            # It becomes a map folder with the last file, walkable.png.
+            # The folder may be someone's working directory, so it is filled, not replaced.
+            # It is no map folder without walkable.png, which goes first and comes last.
+            for name, file in reversed(entries(target).items()):
+                if name in _FILES:
+                    file.unlink()
             for file in sorted(draft.iterdir()):
                 file.rename(target / file.name)
 

@@ -1,5 +1,6 @@
 """Pictures of an analysed map: PNG, SVG, and a page to explore it in."""
 
+import io
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from pipeline.errors import TerrainError
 from pipeline.model import checks
 from pipeline.output import PathLike, replacing, suffix_of
+from pipeline.output.seals import seal_stream
 from pipeline.render import features, grids, overlays, stages
 from pipeline.render.isometric import isometric
 from pipeline.render.picture import Picture, from_above
@@ -27,11 +29,13 @@ def render(
     view: str = "top",
     *,
     balance: Sequence[Mapping[str, Any]] = (),
+    replace: bool = False,
     **options: Any,
 ) -> None:
     """Write a .png or .svg, with the options of `describe`; or an .html page.
 
-    `balance` fills the page's balance table; it is what `Database.balance` returns.
+    `balance` fills the page's balance table; it is what `Database.balance` returns. Only with
+    `replace` is a file overwritten that we did not write, or that was changed since.
     """
     suffix = suffix_of(path, (".png", ".svg", ".html"))
     if suffix != ".html":
@@ -41,13 +45,15 @@ def render(
         content = to_html(m, balance)
     else:
         raise TerrainError(f"{path}: a stage, view, size or overlay needs a .png or .svg file")
-    with replacing(path) as draft:
+    with replacing(path, replace) as draft:
         draft.write_bytes(content)
 
 
 def png_bytes(m: Subject, stage: str | None = None, view: str = "top", **options: Any) -> bytes:
     """Return the PNG that `render` would write."""
-    return to_png(describe(m, stage, view, **options))
+    file = io.BytesIO(to_png(describe(m, stage, view, **options)))
+    seal_stream(file)
+    return file.getvalue()
 
 
 def describe(

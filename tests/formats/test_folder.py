@@ -87,7 +87,7 @@ def test_a_map_stays_the_right_way_up_under_another_profile(folder):
         ('{\n"cell_size": 1,\n}', "trailing comma before end of object: line 2"),
         ("[]", "expected an object"),
         ('{"cell_size": "8"}', "cell_size must be a number"),
-        ('{"cell_size": 1' + "0" * 400 + "}", "size must be a number"),
+        ('{"cell_size": 1' + "0" * 400 + "}", "size must be a positive number"),
         ('{"cellSize": 8}', "did you mean cell_size"),
         ('{"profile": "../secret.toml"}', "unknown profile"),
         ('{"transform": [1, 0]}', "six numbers"),
