@@ -4,16 +4,16 @@ from typing import Any
 
 from alembic import context
 from geoalchemy2 import alembic_helpers
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect
 
 from pipeline.store import schema
 from pipeline.store.server import Server
-from pipeline.store.tables import metadata
+from pipeline.store.tables import maps, metadata
 
 
-def migrate(connection: Connection) -> None:
+def migrate(connection: Connection, repair: bool) -> None:
     driver: Any = connection.connection.driver_connection
-    schema.prepare(driver)
+    schema.prepare(driver, repair)
     context.configure(
         connection,
         target_metadata=metadata,
@@ -22,11 +22,26 @@ def migrate(connection: Connection) -> None:
         include_name=lambda name, kind, _: kind != "schema" or name == metadata.schema,
         render_item=alembic_helpers.render_item,
     )
+    state = context.get_context()
+    if state.get_current_revision() is None and (revision := schema.stamped_revision(driver)):
+        state.stamp(context.script, revision)  # Alembic's own record was dropped
     context.run_migrations()
-    if context.get_context().get_current_revision() == schema.REVISION:
-        schema.apply_sql(driver)
+    if state.get_current_revision() == schema.REVISION:
+        if repair:
+            make_missing_tables(connection)
+        schema.apply_sql(driver, repair)
+
+
+def make_missing_tables(connection: Connection) -> None:
+    had_maps = inspect(connection).has_table(maps.name, maps.schema)
+    metadata.create_all(connection)
+    for table in metadata.tables.values():
+        if not had_maps and "map_id" in table.columns:
+            connection.execute(table.delete())  # rows of no map, whose ids new maps would get
+        for index in table.indexes:
+            index.create(connection, checkfirst=True)
 
 
 server = context.config.attributes.get("server") or Server(None)
 with server.engine.begin() as opened:
-    migrate(opened)
+    migrate(opened, context.config.attributes.get("repair", False))

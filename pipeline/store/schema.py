@@ -25,6 +25,19 @@ _STATE = """
     )
 """
 
+_STAMP = r"terrain-pipeline (\S+) (\S+) \S+"
+
+_PRESENT = """
+    SELECT nspname, name FROM pg_namespace n JOIN (
+        SELECT relnamespace, relname FROM pg_class
+        UNION ALL SELECT pronamespace, proname FROM pg_proc
+        UNION ALL SELECT relnamespace, tgname FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
+    ) objects (namespace, name) ON n.oid = namespace
+    WHERE nspname IN ('terrain', 'terrain_data')
+"""
+
+_POSTGIS = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'"
+
 _alembic_lock = threading.Lock()  # Alembic keeps its context in a global
 
 
@@ -32,10 +45,15 @@ def ensure_current(server: Server) -> None:
     with server.session() as connection:
         if _is_current(connection):
             return
+    upgrade(server)
+
+
+def upgrade(server: Server, repair: bool = False) -> None:
+    """Run `migrations/env.py`. To `repair` is to distrust the stamp, and make what is missing."""
     from alembic import command, config
     from sqlalchemy.exc import DBAPIError
 
-    settings = config.Config(attributes={"server": server})
+    settings = config.Config(attributes={"server": server, "repair": repair})
     settings.set_main_option("script_location", str(folder("migrations")).replace("%", "%%"))
     with _alembic_lock, reported():
         try:
@@ -50,11 +68,40 @@ def ensure_current(server: Server) -> None:
             raise cause from None
 
 
-def prepare(connection: Connection) -> None:
+def dropped(connection: Connection) -> list[str]:
+    """Return the names of our tables, indices, views, functions and triggers that were dropped."""
+    if not _is_current(connection):
+        return []  # an older release's database lacks them for another reason
+    present = {".".join(row) for row in connection.execute(_PRESENT)}
+    return sorted(our_names() - present)
+
+
+@cache
+def our_names() -> frozenset[str]:
+    """Return the name of all that this release makes, each with its schema."""
+    from pipeline.store.tables import metadata
+
+    script = _script().decode()
+    named = re.findall(r"^CREATE OR REPLACE (?:FUNCTION|VIEW) ([\w.]+)", script, re.MULTILINE)
+    triggers = re.findall(r"^CREATE [A-Z ]*TRIGGER (\w+)", script, re.MULTILINE)
+    indices = [index.name for table in metadata.tables.values() for index in table.indexes]
+    others = (f"{metadata.schema}.{name}" for name in (*triggers, *indices, "alembic_version"))
+    return frozenset([*named, *metadata.tables, *others])
+
+
+def stamped_revision(connection: Connection) -> str | None:
+    """Return the revision that the tables were last known to have, if any of them is left."""
+    [(stamp, _)] = connection.execute(_STATE).fetchall()
+    left = "SELECT FROM pg_tables WHERE schemaname = 'terrain_data' AND tablename = ANY(%s)"
+    found = re.fullmatch(_STAMP, stamp or "")
+    return found[2] if found and connection.execute(left, [["maps", "grids"]]).rowcount else None
+
+
+def prepare(connection: Connection, repair: bool = False) -> None:
     """Lock out other upgrades until the transaction ends, and make what migrations stand on."""
     connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
     connection.execute("SELECT pg_advisory_xact_lock(hashtext('terrain.schema'), 0)")
-    if _is_current(connection):
+    if _is_current(connection) and not repair:
         return
     if connection.info.server_version < 150000:
         raise TerrainError("the database server is too old: it needs PostgreSQL 15 or later")
@@ -67,7 +114,7 @@ def prepare(connection: Connection) -> None:
             )
         try:
             if not installed[name]:
-                connection.execute(sql.SQL("CREATE EXTENSION {}").format(sql.Identifier(name)))
+                connection.execute(f"CREATE EXTENSION {name} SCHEMA {postgis(connection)}")
         except psycopg.errors.InsufficientPrivilege as error:
             raise TerrainError(
                 f"the database lacks PostGIS: have a superuser run CREATE EXTENSION "
@@ -81,13 +128,35 @@ def prepare(connection: Connection) -> None:
         # IF NOT EXISTS would need the right to make schemas even where they are there.
         if connection.execute("SELECT to_regnamespace(%s)", [name]).fetchall() == [(None,)]:
             connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(name)))
+    connection.execute(f"SET LOCAL search_path = {postgis(connection)}, pg_temp")
 
 
-def apply_sql(connection: Connection) -> None:
-    """Replace the views and functions in place, so that users' own views on them stay."""
-    if not _is_current(connection):
-        connection.execute(_script())
-        connection.execute(sql.SQL("COMMENT ON SCHEMA terrain IS {}").format(_stamp()))
+def apply_sql(connection: Connection, repair: bool = False) -> None:
+    """Replace the views and functions in place, so that users' own views on them stay.
+
+    Views and SQL-standard bodies bind their names now. PL/pgSQL looks them up as it runs, so each
+    such function keeps the search path that `prepare` set.
+    """
+    if _is_current(connection) and not repair:
+        return
+    connection.execute(_script())
+    listed = connection.execute(
+        "SELECT p.oid::regprocedure::text FROM pg_proc p JOIN pg_language l ON l.oid = prolang "
+        "WHERE lanname = 'plpgsql' AND pronamespace::regnamespace || '.' || proname = ANY(%s) "
+        "AND pg_has_role(proowner, 'USAGE')",
+        [list(our_names())],
+    )
+    connection.execute(
+        "".join(f"ALTER FUNCTION {name} SET search_path FROM CURRENT;" for (name,) in listed)
+    )
+    connection.execute(sql.SQL("COMMENT ON SCHEMA terrain IS {}").format(_stamp()))
+
+
+def postgis(connection: Connection) -> str:
+    """Return the quoted name of the schema that PostGIS is in, or is to go in."""
+    usual = "nullif(nullif(quote_ident(current_schema()), 'terrain'), 'terrain_data'), 'public'"
+    [(name,)] = connection.execute(f"SELECT coalesce(({_POSTGIS}), {usual})").fetchall()
+    return str(name)
 
 
 def refuse_newer(what: str, version: str, revision: str) -> None:
@@ -102,7 +171,7 @@ def _is_current(connection: Connection) -> bool:
     """Whether the schema's comment is this release's stamp. A newer release's is an error."""
     [(stamp, has_revision)] = connection.execute(_STATE).fetchall()
     version, revision = "unknown", REVISION
-    if found := re.fullmatch(r"terrain-pipeline (\S+) (\S+) \S+", stamp or ""):
+    if found := re.fullmatch(_STAMP, stamp or ""):
         version, revision = found.groups()
         refuse_newer("the database", version, revision)
     if has_revision:  # Alembic's own record, which a migration run by other means changes too

@@ -4,11 +4,13 @@ import logging
 import os
 import re
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 import psycopg
 from psycopg import errors
@@ -16,14 +18,14 @@ from psycopg.conninfo import conninfo_to_dict
 
 from pipeline.errors import TerrainError
 from pipeline.store import embedded
+from pipeline.store.connection import Connection
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
-type Connection = psycopg.Connection[tuple[Any, ...]]
-
 SEND_BUFFER_BYTES = 2 << 20
 _REFUSALS = (errors.DiskFull, errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction)
+_ABSENCES = (errors.UndefinedTable, errors.UndefinedFunction, errors.InvalidSchemaName)
 
 # psycopg warns of each step that it cannot undo on a lost connection, which is reported anyway.
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
@@ -50,7 +52,8 @@ class Server:
         self._lock = threading.RLock()
         self._lease = ExitStack()
         self._is_closed = False
-        self._process = os.getpid()
+        self._opened = WeakSet[Connection]()
+        _servers.add(self)
 
     def url(self) -> str:
         """Return a libpq URL, having started the embedded server if that is the one."""
@@ -62,7 +65,7 @@ class Server:
             except TerrainError as error:
                 raise Unusable(str(error)) from error
 
-    def connect(self) -> Connection:
+    def connect(self, autocommit: bool = False) -> Connection:
         """Open a new connection."""
         if self._is_closed:
             raise TerrainError("the database connection is closed")
@@ -71,12 +74,15 @@ class Server:
         settings |= {"application_name": "terrain", "keepalives_idle": 30, "keepalives_interval": 5}
         settings |= parse_url(self.url()) | {"client_encoding": "UTF8"}
         try:
-            connection = psycopg.connect(**settings)
+            connection = Connection.connect(**settings, autocommit=True)
+            self._opened.add(connection)
+            connection.probe()
         except psycopg.Error as error:
             reason = str(error).splitlines()[0].removeprefix("connection failed: ")
             if password := settings.get("password"):
                 reason = reason.replace(password, "***")
             raise Unreachable(f"cannot connect to the database: {reason}") from None
+        connection.autocommit = autocommit
         if connection.info.host.startswith("/"):
             # Unlike TCP's, a unix socket's buffer does not grow. With room for a map's grids,
             # a writer goes on while the server is still busy with earlier statements.
@@ -88,13 +94,11 @@ class Server:
     def session(self) -> Iterator[Connection]:
         """Lend the autocommit connection to one thread; open it afresh if the server dropped it."""
         with self._lock:
-            self._forget_if_forked()
             if self._connection is not None:
-                with suppress(psycopg.OperationalError):
-                    self._connection.execute("", prepare=False)
+                with reported(), suppress(psycopg.OperationalError):
+                    self._connection.probe()
             if self._connection is None or self._connection.closed:
-                self._connection = self.connect()
-                self._connection.autocommit = True
+                self._connection = self.connect(autocommit=True)
                 # Whatever the server's default: who waited for a lock must see what was committed.
                 self._connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
             connection = self._connection
@@ -113,10 +117,16 @@ class Server:
                     raise Disconnected(str(error)) from error
                 raise
 
-    def _forget_if_forked(self) -> None:
-        """Leave an inherited connection to the parent process, which still talks on it."""
-        if self._process != os.getpid():
-            self._process, self._connection = os.getpid(), None
+    def leave_to_parent(self) -> None:
+        """After a fork, give up the sockets that the parent talks on, and its threads' lock."""
+        self._lock, self._connection = threading.RLock(), None
+        with open(os.devnull) as nothing:  # noqa: PTH123
+            for connection in self._opened:
+                if not connection.closed:  # closing it would end the parent's session
+                    os.dup2(nothing.fileno(), connection.fileno(), inheritable=False)
+        self._opened.clear()
+        if "engine" in vars(self):
+            self.engine.dispose(close=False)
 
     @cached_property
     def engine(self) -> Engine:
@@ -124,17 +134,36 @@ class Server:
         import sqlalchemy
 
         url = "postgresql+psycopg://"
-        return sqlalchemy.create_engine(url, creator=self.connect, pool_pre_ping=True)
+        engine = sqlalchemy.create_engine(url, creator=lambda: self.connect(), pool_pre_ping=True)
+
+        @sqlalchemy.event.listens_for(engine, "begin")
+        def find_postgis(opened: Any) -> None:
+            connection = opened.connection.driver_connection
+            if connection.preamble:
+                connection.execute(connection.preamble)
+
+        return engine
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-            self._forget_if_forked()
             if self._connection is not None:
                 self._connection.close()
             if "engine" in vars(self):
                 self.engine.dispose()
             self._lease.close()
+
+
+_servers = WeakSet[Server]()
+
+
+def _after_fork() -> None:
+    for server in _servers:
+        server.leave_to_parent()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 @contextmanager
@@ -145,6 +174,8 @@ def reported() -> Iterator[None]:
     except psycopg.Error as error:
         kind = Unusable if isinstance(error, _REFUSALS) else TerrainError
         reason = error.diag.message_primary or str(error).partition("\n")[0]
+        if isinstance(error, _ABSENCES) and re.search(r'\bterrain(_data)?[."]', reason):
+            kind, reason = Unusable, f"{reason}; if it was dropped, run `terrain db upgrade`"
         raise kind(f"database: {reason}") from error
 
 

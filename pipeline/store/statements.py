@@ -1,8 +1,10 @@
 """Run a user's own SQL."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from psycopg import ProgrammingError
+from psycopg import Cursor, ProgrammingError, errors
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import TransactionStatus
@@ -28,11 +30,21 @@ def run(
     connection: Connection, statement: str, parameters: Any = None
 ) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Return the column names, made unique, and the rows of the last statement that has any."""
-    [(geometry,)] = connection.execute("SELECT 'geometry'::regtype::oid").fetchall()
+    if not isinstance(statement, str):
+        raise TerrainError(f"the SQL must be text, not {type(statement).__name__}")
+    if "\0" in statement:  # libpq would send only what comes before it, such as half a DELETE
+        raise TerrainError("the SQL must hold no NUL character")
+    if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping | None):
+        raise TerrainError(
+            f"the parameters must be in a list, tuple or dict, not {type(parameters).__name__}"
+        )
     cursor = connection.cursor()
-    cursor.adapters.register_loader(geometry, _GeometryLoader)
+    if connection.geometry:
+        cursor.adapters.register_loader(connection.geometry, _GeometryLoader)
     try:
-        cursor.execute(statement.encode(errors="replace"), parameters, prepare=False)
+        _execute(connection, cursor, statement.encode(errors="replace"), parameters)
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise TerrainError(f"the parameters do not suit the SQL: {error}") from error
     except ProgrammingError as error:
         if connection.info.transaction_status != TransactionStatus.ACTIVE:
             raise
@@ -60,3 +72,16 @@ def run(
                 columns.append(name)
         if not cursor.nextset():
             return columns, rows
+
+
+def _execute(connection: Connection, cursor: Cursor[Any], text: bytes, parameters: Any) -> None:
+    """Send the text, in one transaction with the connection's preamble if it has one."""
+    if connection.preamble and parameters:
+        with connection.transaction():
+            cursor.execute(text, parameters)
+        return
+    if connection.preamble:
+        with suppress(errors.ActiveSqlTransaction):  # VACUUM and its like must go alone
+            cursor.execute(connection.preamble + text, parameters)
+            return
+    cursor.execute(text, parameters, prepare=False)
