@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from contextlib import closing
 
 import pipeline
 from pipeline.errors import TerrainError
@@ -21,8 +22,12 @@ def register(commands: argparse._SubParsersAction) -> None:
     parsers[backup].add_argument("--replace", action="store_true", help="overwrite the file")
     parsers[restore].add_argument("file", metavar="FILE")
     parsers[restore].add_argument(
-        "--replace", action="store_true", help="overwrite stored maps that have the backup's names"
+        "--replace", action="store_true", help="overwrite what is stored under the backup's names"
     )
+    for run in (backup, restore):
+        parsers[run].add_argument(
+            "--maps-only", action="store_true", help="leave out your own tables, views and so on"
+        )
 
 
 def url(arguments: argparse.Namespace) -> None:
@@ -56,35 +61,53 @@ def stop(arguments: argparse.Namespace) -> None:
 
 
 def upgrade(arguments: argparse.Namespace) -> None:
-    """Bring the tables, views and functions up to this release."""
-    with pipeline.connect():
-        print("The database is up to date.", file=sys.stderr)
+    """Bring the tables, views and functions up to this release, and make any that were dropped."""
+    from pipeline.store import schema
+    from pipeline.store.server import Server
+    from pipeline.store.tables import metadata
+
+    with closing(Server(None)) as server:
+        with server.session() as connection:
+            missing = schema.dropped(connection)
+        schema.upgrade(server, repair=True)
+    if missing:
+        more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
+        print(f"Made again: {', '.join(missing[:5])}{more}", file=sys.stderr)
+    if metadata.tables.keys() & missing:
+        print("Dropped rows come back by `terrain db restore --replace FILE`.", file=sys.stderr)
+    print("The database is up to date.", file=sys.stderr)
 
 
 def backup(arguments: argparse.Namespace) -> None:
-    """Write every stored map to one file."""
-    from pipeline.store import backup
+    """Write every stored map, and your own tables and views, to one file."""
+    from pipeline.store import backup, extras
 
     path = arguments.output or arguments.file or ""
     if os.path.lexists(path) and not arguments.replace:
         raise TerrainError(f"{path}: exists already; --replace overwrites it")
     with pipeline.connect() as db, db.server.session() as connection:
-        count, others = backup.write(connection, path), backup.left_out(connection)
-    print(f"Maps backed up to {path}: {count}", file=sys.stderr)
+        manifest = backup.write(db.server, path, arguments.maps_only)
+        others = extras.left_out(connection)
+    print(f"Maps backed up to {path}: {len(manifest.maps)}", file=sys.stderr)
+    if manifest.extras:
+        tables = len(manifest.extras["tables"])
+        print(f"With your own definitions, and tables: {tables}", file=sys.stderr)
     if others:
         print(f"Not in the backup, so use pg_dump for: {', '.join(others)}", file=sys.stderr)
 
 
 def restore(arguments: argparse.Namespace) -> None:
-    """Add the maps of a backup to the database: all of them, or none."""
-    from pipeline.store import backup
+    """Add what a backup holds to the database: all of it, or nothing."""
+    from pipeline.store import backup, schema
 
     with (
         backup.opened(arguments.file) as opened,
         pipeline.connect() as db,
         db.server.session() as connection,
     ):
-        added, kept = backup.restore(connection, opened, arguments.replace)
+        if schema.dropped(connection):
+            schema.upgrade(db.server, repair=True)
+        added, kept = backup.restore(connection, opened, arguments.replace, arguments.maps_only)
     print(f"Maps restored: {added}; there already: {kept}", file=sys.stderr)
 
 

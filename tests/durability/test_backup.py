@@ -48,7 +48,7 @@ def test_everything_comes_back_beside_what_is_there(new_db, run, tmp_path):
     source.sql(f"ALTER DATABASE {name} SET extra_float_digits = -5")
     source.sql(f"ALTER DATABASE {name} SET datestyle = 'SQL, DMY'")
     status, _, err = run("db", "backup", "-o", tmp_path / "b.zip")
-    assert status == 0 and err.endswith("for: public.notes, terrain_data.maps.rating\n")
+    assert status == 0 and err.endswith("for: terrain_data.maps.rating\n")
     source.sql(f"ALTER DATABASE {name} RESET ALL")
 
     target = new_db()
@@ -79,8 +79,14 @@ def test_another_map_under_a_name_is_overwritten_only_on_request(saved, own, run
     before = held(own)
     status, _, err = run("db", "restore", saved)
     assert status == 1 and "'a'" in err and held(own) == before
+    own.store_field("a", "f", np.ones((9, 9)))
+    status, _, err = run("db", "restore", saved, "--replace")
+    assert status == 1 and "('small' of 'a')" in err and "a.small" in fields(own)
+    own.sql("DELETE FROM terrain_data.fields WHERE map = 'a' AND name = 'small'")
+    own.sql("CREATE TABLE notes (map text REFERENCES terrain_data.maps (name) ON DELETE CASCADE)")
+    own.sql("INSERT INTO notes VALUES ('a')")
     assert run("db", "restore", saved, "--replace")[0] == 0
-    assert held(own) == original
+    assert held(own) == original and own.sql("TABLE notes") == [{"map": "a"}]
 
 
 def test_a_backup_is_of_one_moment(saved, own, new_db, run, monkeypatch):
