@@ -1,6 +1,7 @@
 """The embedded server, with real processes."""
 
 import os
+import platform
 import pwd
 import shutil
 import signal
@@ -195,6 +196,33 @@ def test_a_home_that_is_a_file_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("TERRAIN_HOME", str(tmp_path / "file"))
     with pytest.raises(TerrainError, match="Not a directory"):
         embedded.attach()
+
+
+@pytest.mark.parametrize("name", ["draft/notes.txt", "log", "keep", "data/postmaster.pid"])
+def test_a_server_folder_that_is_not_ours_is_not_touched(tmp_path, monkeypatch, name):
+    theirs = tmp_path / "server" / name
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    before = {path: path.stat().st_ctime_ns for path in tmp_path.rglob("*")}
+    monkeypatch.setenv("TERRAIN_HOME", str(tmp_path))
+    for use in (embedded.attach, embedded.stop):
+        with pytest.raises(TerrainError, match="set TERRAIN_HOME to another folder"):
+            use()
+    assert {path: path.stat().st_ctime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_a_file_that_the_user_puts_in_our_folder_does_no_harm(folder):
+    embedded.attach().close()
+    (folder / "maps.zip").write_text("mine")
+    embedded.attach().close()
+    assert (folder / "maps.zip").read_text() == "mine"
+
+
+def test_on_arm_linux_it_says_that_there_is_nothing_to_install(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr(platform, "machine", lambda: "aarch64")
+    with pytest.raises(TerrainError, match="no embedded server for Linux on ARM"):
+        programs.install(tmp_path / "programs")
 
 
 def test_on_windows_it_imports_and_says_what_to_do():

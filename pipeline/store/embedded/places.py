@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from pipeline.errors import TerrainError
 
 SOCKET = ".s.PGSQL.5432"
 LONGEST_SOCKET_PATH = 103  # bytes, on macOS; Linux takes 107
+_MADE_WITHOUT_A_CLIENT = re.compile(r"(control|running|install)\.lock|postgresql-.*-postgis-.*")
 
 
 def default_home() -> Path:
@@ -33,6 +35,19 @@ def home() -> Path:
     return Path(
         os.path.realpath(Path(os.environ.get("TERRAIN_HOME") or default_home()).expanduser())
     )
+
+
+def server_folder(home: Path) -> Path:
+    """Make the server's folder, in which we overwrite and delete. Refuse one that is not ours."""
+    folder = home / "server"
+    names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    # A client leaves leases.lock before anything else. Stopping and installing need no client.
+    if "leases.lock" not in names and not all(map(_MADE_WITHOUT_A_CLIENT.fullmatch, names)):
+        raise TerrainError(
+            f"{folder} holds files that are not the embedded server's: "
+            "set TERRAIN_HOME to another folder"
+        )
+    return private_folder(folder)
 
 
 def private_folder(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """The server's programs: installed once for each user, and never changed afterwards."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -40,6 +41,11 @@ def installed(own: Path) -> Path:
 
 def install(prefix: Path) -> None:
     """Install into `prefix`. It cannot be moved, so a mark written last says that it is whole."""
+    if sys.platform == "linux" and platform.machine() != "x86_64":
+        raise TerrainError(
+            "there is no embedded server for Linux on ARM or any processor but x86-64 (this is "
+            f"{platform.machine()}): install your system's PostGIS, and set TERRAIN_DATABASE_URL"
+        )
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with lock(prefix.with_name("install.lock")) as held:
         if (prefix / COMPLETE).exists():

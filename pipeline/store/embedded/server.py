@@ -97,7 +97,7 @@ def _server_folder() -> Iterator[Path]:
     """The server's folder. Trouble with files inside the block becomes the user's error."""
     home = places.home()
     try:
-        yield places.private_folder(home / "server")
+        yield places.server_folder(home)
     except OSError as error:
         raise TerrainError(f"cannot use the embedded server in {home}: {error}") from error
 
