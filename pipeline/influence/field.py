@@ -39,8 +39,8 @@ def influence(
     `half_distance` over ground, or in a straight line if it is `flying`. With a facing, in
     radians, it falls to the share `behind` at its back. Each of these is one value, or one a unit.
 
-    `cost` multiplies each cell's length; infinity closes it. `fog` is the share of an enemy's
-    strength that each cell hides, from 0 to 1. Lengths are in map units.
+    `cost` multiplies each cell's length; infinity or a mask closes it. `fog` is the share of an
+    enemy's strength that each cell hides, from 0 to 1. Lengths are in map units.
     """
     frame = state.terrain.frame
     points = as_points(positions).copy()
@@ -50,7 +50,7 @@ def influence(
         half_distance = HALF_DISTANCE * tile_length(state)
     half_distance = checks.positive("half_distance", half_distance)
     behind = checks.number("behind", behind, 0, 1)
-    costs = None if cost is None else checks.grid("cost", cost, frame, 0.001, math.inf)
+    costs = None if cost is None else checks.grid("cost", cost, frame, 0.001, math.inf, math.inf)
     if fog is not None:
         signed *= 1 - (signed < 0) * checks.grid("fog", fog, frame, 0, 1).take(cells)
     tiling = tiling_of(state, tile_size)

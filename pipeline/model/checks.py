@@ -66,9 +66,11 @@ def each(
     return np.full(count, values)
 
 
-def grid(name: str, given: ArrayLike, frame: Frame, low: float, high: float) -> NDArray[np.float64]:
-    """Return a grid with a number from `low` to `high` for every cell of the map."""
-    values = _floats(name, given)
+def grid(
+    name: str, given: ArrayLike, frame: Frame, low: float, high: float, masked: float = 0
+) -> NDArray[np.float64]:
+    """Return a number from `low` to `high` for every cell. A masked cell gets `masked`."""
+    values = _floats(name, given, masked)
     if values.shape != (frame.rows, frame.columns):
         wanted = (frame.rows, frame.columns)
         raise TerrainError(f"{name} must have the map's shape {wanted}, not {values.shape}")
@@ -98,9 +100,12 @@ def _shown(value: Any) -> str:
     return "one so large" if is_vast else f"{value!r:.60}"
 
 
-def _floats(name: str, given: ArrayLike) -> NDArray[np.float64]:
+def _floats(name: str, given: ArrayLike, masked: float = math.nan) -> NDArray[np.float64]:
     try:
-        return np.asarray(given, np.float64)
+        values = np.asarray(given, np.float64)
+        if type(given) is not np.ndarray and isinstance(given, np.ndarray):  # spares an import
+            return np.where(np.ma.getmask(given), masked, values)
+        return values
     except (TypeError, ValueError, OverflowError) as error:
         raise TerrainError(f"{name} must hold numbers: {error}") from error
 

@@ -36,6 +36,8 @@ class Crowd:
     """Round units on a map. A unit's id is its row in `positions`, and is never used again."""
 
     def __init__(self, m: Map, flocking: Flocking | None = None) -> None:
+        if not isinstance(flocking, Flocking | None):
+            raise TerrainError(f"flocking must be a Flocking, not {type(flocking).__name__}")
         self.map, self._frame = m, m.frame
         self.flocking = Flocking(*(number("a weight", w, 0) for w in flocking or Flocking()))
         #: The groups still on their way, the one with the right of way first.
@@ -172,8 +174,9 @@ class Crowd:
         """Move every unit. Those listed in `steer` want `velocities` instead, and go first."""
         seconds, units = number("seconds", seconds, 1e-9), self._units
         steered, wishes = self._ids(steer), as_points(velocities)
-        if len(steered) != len(wishes) or not np.isfinite(wishes).all():
-            raise TerrainError(f"{len(steered)} steered units need as many finite velocities")
+        if len(steered) != len(wishes):
+            raise TerrainError(f"{len(steered)} steered units need as many velocities")
+        each("velocities", wishes.ravel(), wishes.size)
         live = units["group"] != REMOVED
         radii, moves = units["radius"][live], units["speed"][live] > 0
         if not moves.any():
@@ -225,7 +228,10 @@ class Crowd:
         return ids[self._units["speed"][ids] > 0]
 
     def _ids(self, units: ArrayLike) -> NDArray[np.intp]:
-        ids = np.ravel(units)
+        try:
+            ids = np.ravel(units)
+        except ValueError as error:
+            raise TerrainError(f"units must be a list of ids, not {units!r:.60}") from error
         if not ids.size:
             return np.empty(0, np.intp)
         if ids.dtype.kind not in "iu" or np.unique(ids).size < ids.size:

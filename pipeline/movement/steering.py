@@ -141,7 +141,7 @@ def _give_way(unit: Any, velocity: complex) -> complex:
     lacking = dot(shove - velocity, shove)
     if unit["claim"] < unit["rank"] and lacking > 0:
         unit["rank"] = unit["claim"]
-        away = shove * (1 / norm(shove))
+        away = shove * (1 / max(norm(shove), 1e-150))  # a tinier one's square is 0
         velocity += away * (unit["speed"] - dot(velocity, away))
     unit["claim"] = np.inf
     return capped(velocity, unit["speed"])

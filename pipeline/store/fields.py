@@ -15,7 +15,10 @@ from pipeline.store.server import Connection
 
 def store_field(connection: Connection, name: str, field: str, grid: ArrayLike) -> None:
     names = {"map": name, "name": check_name(field)}
-    values = np.asarray(grid)
+    try:
+        values = np.ma.asarray(grid)  # a masked cell is stored as NaN
+    except (TypeError, ValueError) as error:
+        raise TerrainError(f"a field of {name!r} must have rows of one length") from error
     with connection.transaction():
         if not lock_name(connection, name):
             raise no_such_map(name)
@@ -27,8 +30,8 @@ def store_field(connection: Connection, name: str, field: str, grid: ArrayLike) 
                 f"a field of {name!r} must be numbers in a grid of shape {found[:2]}, "
                 f"not {values.dtype} of shape {values.shape}"
             )
-        values = values.astype(np.result_type(values.dtype, np.float32))
-        tiles = {"tiles": rasters.to_tiles(values, frame)}
+        kind = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
+        tiles = {"tiles": rasters.to_tiles(values.astype(kind).filled(np.nan), frame)}
         connection.execute(
             "DELETE FROM terrain_data.fields WHERE map = %(map)s AND name = %(name)s", names
         )

@@ -197,3 +197,17 @@ def test_distances_on_a_tiling_are_those_of_the_flood(seed):
     assert tiling.distances(points) == pytest.approx(wanted, rel=1e-4)
     steps, most = tiling.near(tiling.nodes_near(points), 7.3)
     assert np.array_equal(steps <= most, wanted <= 7.3)
+
+
+def test_a_masked_cell_is_closed_in_the_cost_and_clear_in_the_fog():
+    state, mask = scene_of(np.ones((20, 30), bool)), np.zeros((20, 30), bool)
+    mask[:, 15] = mask[5, 20] = True
+
+    def field(**grids):
+        return influence(state, [(2, 2), (20, 5)], [1, -1], tile_size=1, **grids).grid
+
+    hidden = np.ma.array(np.where(mask, -9999, 1), mask=mask)
+    assert np.array_equal(field(cost=hidden), field(cost=np.where(mask, np.inf, 1)))
+    assert np.array_equal(field(fog=hidden), field())
+    with pytest.raises(pipeline.TerrainError, match="strengths"):
+        influence(state, [(2, 2)], np.ma.array([1], mask=True))

@@ -259,3 +259,17 @@ def test_an_army_goes_from_main_to_main(real, name, count, radius):
     crowd.move(crowd.spawn(start, count, radius, 8 * radius), goal)
     march(crowd, radius, 0.25)
     assert m.distance(goal, crowd.positions).max() < m.distance(start, goal) / 4
+
+
+def test_no_velocity_takes_a_unit_off_the_map(plain):
+    crowd = Crowd(plain)
+    units = crowd.add([WEST, (20.5, 30), (20, 30.5)], radius=0.5, speed=2)
+    for size in (1e16, 1e200, 1e308, np.inf, np.nan):
+        with pytest.raises(TerrainError, match="velocities"):
+            crowd.step(0.1, units[:1], [(size, size)])
+    for weight in (0, 1e15):
+        crowd.flocking = Flocking(*[float(weight)] * 4)
+        for size in (1e-320, 1e-170, 1e-160, 1e15):
+            crowd.place(units, [WEST, (20.5, 30), (20, 30.5)])
+            crowd.step(0.1, units[:2], [(size, size), (-1, -1)])
+            assert np.abs(crowd.positions - WEST).max() < 1
