@@ -31,7 +31,7 @@ def store_field(connection: Connection, name: str, field: str, grid: ArrayLike) 
                 f"not {values.dtype} of shape {values.shape}"
             )
         kind = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
-        tiles = {"tiles": rasters.to_tiles(values.astype(kind).filled(np.nan), frame)}
+        tiles = {"tiles": rasters.to_tiles(np.ma.filled(values.astype(kind), np.nan), frame)}
         connection.execute(
             "DELETE FROM terrain_data.fields WHERE map = %(map)s AND name = %(name)s", names
         )
