@@ -29,6 +29,8 @@ class Outcome(NamedTuple):
     #: Of regions, chokepoints and bases.
     counts: Sequence[int] = ()
     error: str = ""
+    #: The share of the cells that are walkable, if a file was read.
+    walkable: float | None = None
 
 
 @dataclass(frozen=True)

@@ -60,12 +60,15 @@ def _store(
 ) -> Outcome:
     with db.server.session() as connection:
         entry = catalogue.find_entry(connection, name)
+    share = float(terrain.walkable.mean()) if terrain else None
     if entry and _is_done(entry, job, terrain):
-        return Outcome(name, "unchanged", entry.counts)
+        return Outcome(name, "unchanged", entry.counts, walkable=share)
     if is_one_of_many:
         import pipeline.batch.compiling  # noqa: F401 - only now, since it loads numba
     m = db.analyze(terrain, name, job.replace) if terrain else _reanalyze(db, job, name)
-    return Outcome(name, "stored", (len(m.regions), len(m.chokepoints), len(m.bases)))
+    return Outcome(
+        name, "stored", (len(m.regions), len(m.chokepoints), len(m.bases)), walkable=share
+    )
 
 
 def _is_done(entry: catalogue.Entry, job: Job, terrain: Terrain | None) -> bool:

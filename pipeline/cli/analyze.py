@@ -9,13 +9,14 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import pipeline
+from pipeline.cli.options import add_reading_options, reading
 from pipeline.cli.tables import add_format_option, print_rows
 from pipeline.errors import TerrainError
 
 if TYPE_CHECKING:
     from pipeline.batch.tasks import Job, Outcome, Task
 
-_READING = ("invert", "threshold", "cell_size", "max_slope", "water_level")
+COLUMNS = ("map", "regions", "chokepoints", "bases", "status", "walkable")
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -23,13 +24,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a map, or a folder of maps")
     parser.add_argument("--name", help="by default, the file's stem or the folder's name")
     parser.add_argument("--replace", action="store_true", help="replace a map of the same name")
-    reading = parser.add_argument_group("reading")
-    reading.add_argument("--tilesets", metavar="DIR", help="Brood War's tilesets or its folder")
-    reading.add_argument("--invert", action="store_true", help="dark is walkable")
-    reading.add_argument("--threshold", type=float, help="values above this are walkable")
-    reading.add_argument("--cell-size", type=float, help="a cell's side in map units")
-    reading.add_argument("--max-slope", type=float, metavar="DEGREES", help="read heights")
-    reading.add_argument("--water-level", type=float, help="with --max-slope: lower is water")
+    add_reading_options(parser)
 
     parser = _add_command(commands, reanalyze)
     parser.add_argument("names", nargs="*", metavar="NAME")
@@ -66,7 +61,7 @@ def analyze(arguments: argparse.Namespace) -> int:
     job = _job(
         arguments,
         tilesets=arguments.tilesets,
-        reading={key: getattr(arguments, key) for key in _READING},
+        reading=reading(arguments),
         replace=arguments.replace,
         again=is_one,
     )
@@ -118,9 +113,9 @@ def _report(outcomes: Any, failures: Sequence[Outcome], count: int, style: str) 
             for outcome in _shown(outcomes, count):
                 done.append(outcome)  # those before an interruption count
     finally:
-        rows = sorted((o.name, *o.counts, o.status) for o in done if o.status != "failed")
+        rows = sorted(_row(o, style) for o in done if o.status != "failed")
         if rows or not count + len(failures):
-            print_rows(("map", "regions", "chokepoints", "bases", "status"), rows, style)
+            print_rows(COLUMNS, rows, style)
         if done and count + len(failures) > 1:
             tally = Counter(outcome.status for outcome in done)
             parts = [f"{tally[status]} {status}" for status in ("stored", "unchanged", "failed")]
@@ -129,6 +124,12 @@ def _report(outcomes: Any, failures: Sequence[Outcome], count: int, style: str) 
             sys.stdout.flush()
             print(f"{', '.join(parts)} in {time.monotonic() - started:.1f} s", file=sys.stderr)
     return int(len(rows) < len(done))
+
+
+def _row(outcome: Outcome, style: str) -> tuple[Any, ...]:
+    share = outcome.walkable
+    shown = None if share is None else f"{share:.1%}" if style == "table" else round(share, 6)
+    return outcome.name, *outcome.counts, outcome.status, shown
 
 
 def _shown(outcomes: Iterable[Outcome], count: int) -> Iterator[Outcome]:

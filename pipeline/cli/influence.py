@@ -28,6 +28,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", help=".png or .svg; by default UNITS-influence.png, here"
     )
+    parser.add_argument("--friend", metavar="SIDE", help="our side, if it is not named friend")
     parser.add_argument("--half-distance", type=float, help="by default, 6 build tiles")
     parser.add_argument("--tile-size", type=float, help="by default, one cell")
     parser.add_argument("--gap", type=float, help="the widest in a group; by default, 2 tiles")
@@ -45,7 +46,7 @@ def influence(arguments: argparse.Namespace) -> None:
     output = arguments.output or f"{Path(arguments.units).stem}-influence.png"
     with pipeline.connect() as db:
         m = db.map(arguments.name)
-        units: dict[str, Any] = read_units(arguments.units, m.frame)
+        units: dict[str, Any] = read_units(arguments.units, m.frame, arguments.friend)
         field = m.influence(
             **units, half_distance=arguments.half_distance, tile_size=arguments.tile_size
         )

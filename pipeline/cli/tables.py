@@ -11,6 +11,8 @@ from typing import Any
 
 #: In a table, longer geometry is cut short; CSV and JSON have it whole.
 _GEOMETRY_WIDTH = 60
+#: Python calls these unprintable: no-break and wide spaces, and what joins letters or emoji.
+_HARMLESS = "\xa0\u202f\u3000\u200c\u200d"
 
 
 def add_format_option(parser: argparse.ArgumentParser) -> None:
@@ -69,4 +71,4 @@ def _for_reading(value: Any) -> str:
     text = "" if value is None else str(_plain(value))
     if hasattr(value, "wkt") and len(text) > _GEOMETRY_WIDTH:
         return text[: _GEOMETRY_WIDTH - 3] + "..."
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in text)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pipeline.errors import TerrainError, naming
 from pipeline.formats.files import BROOD_WAR, MAP_SUFFIXES, RASTERS, ROS, find_maps
-from pipeline.formats.options import Options
+from pipeline.formats.options import Colours, Options
 from pipeline.model.profiles import ProfileLike, get_profile
 from pipeline.model.terrain import Terrain
 
@@ -22,18 +22,23 @@ def read(
     cell_size: float | None = None,
     max_slope: float | None = None,
     water_level: float | None = None,
+    walkable: Colours | None = None,
+    blocked: Colours | None = None,
 ) -> Terrain:
     """Read a map file or a map folder.
 
     `profile` overrides the one that the format implies. `tilesets` is where Brood War's tileset
     tables are, by default `TERRAIN_TILESETS`. For images and arrays, values above `threshold` are
-    walkable, or the others with `invert`. `max_slope`, in degrees, reads the values as heights,
-    and `water_level` then blocks those at or below it. `cell_size` is a cell's side in map units,
-    for a file that does not give one. An option that the format cannot honour is an error.
+    walkable, or the others with `invert`. `walkable` and `blocked` name a picture's colours, such
+    as `"white,#ffe0b0,transparent"`. `max_slope`, in degrees, reads the values as heights, and
+    `water_level` then blocks those at or below it. `cell_size` is a cell's side in map units, for
+    a file that does not give one. An option that the format cannot honour is an error.
     """
     path = Path(path)
     chosen = None if profile is None else get_profile(profile)
-    options = Options(chosen, invert, threshold, cell_size, max_slope, water_level)
+    options = Options(
+        chosen, invert, threshold, cell_size, max_slope, water_level, walkable, blocked
+    )
     with naming(path):
         terrain = _read(path, options, tilesets or os.environ.get("TERRAIN_TILESETS"))
     terrain.name = Path(os.path.abspath(path)).name if path.is_dir() else path.stem  # noqa: PTH100

@@ -1,5 +1,6 @@
 """Brood War maps: a scenario (`.chk`), by itself or in an archive (`.scm`, `.scx`)."""
 
+import logging
 import os
 import struct
 from collections.abc import Iterator
@@ -24,9 +25,14 @@ _MAX_TILES, _MAX_REPEATS, _MAX_RECORDS = 256, 1000, 100_000
 _TILE_PIXELS, _CELL_PIXELS = 32, 8
 
 _HEADER = struct.Struct("<4si")
-_UNIT = struct.Struct("<4xHHH6xB3xI12x")  # x, y, type, owner, resources
-_SPRITE = struct.Struct("<HHH2xH")  # type, x, y, flags
+_UNIT = struct.Struct("<4xHHH4xHB3xI12x")  # x, y, type, valid fields, owner, resources
+_SPRITE = struct.Struct("<HHHBxH")  # type, x, y, owner, flags
 _NEUTRAL = 11
+_AMOUNT_IS_VALID, _DEFAULT_AMOUNTS = 0x10, {"mineral": 1500, "geyser": 5000}
+#: The game gives these sprites to the neutral player, whoever placed them.
+_DOORS = range(205, 209)
+#: Editors leave a few tiles that no tileset has. More than one in this many are a newer game's.
+_STRAY = 1000
 _PICTURE_ONLY = 0x1000
 _UNBUILDABLE = 0x80
 _WALKABLE, _MID, _HIGH, _BLOCKS_VIEW = 1, 2, 4, 8
@@ -45,7 +51,7 @@ def read_broodwar(path: Path, options: Options, tilesets: str | os.PathLike[str]
     tiles = _tiles(sections)
     objects = list(_objects(sections, tiles.shape))
     (era,) = _last(sections, b"ERA ", "<H")
-    walkable, buildable, height = _grids(tiles, load_tileset(NAMES[era & 7], tilesets))
+    walkable, buildable, height = _grids(tiles, load_tileset(NAMES[era & 7], tilesets), path)
     profile = options.profile or "broodwar"
     return Terrain(walkable, buildable, height, objects, profile, _CELL_PIXELS)
 
@@ -103,17 +109,23 @@ def _tiles(sections: Sections) -> NDArray[np.uint16]:
     return np.frombuffer(tiles, "<u2").reshape(height, width)
 
 
-def _grids(tiles: NDArray[np.uint16], tileset: Tileset) -> tuple[NDArray[Any], ...]:
+def _grids(tiles: NDArray[np.uint16], tileset: Tileset, path: Path) -> tuple[NDArray[Any], ...]:
     """Return what is walkable, by cell, and what is buildable and how high, by tile."""
     group = tiles >> 4 & 0x7FF
     megatile = tileset.groups[np.minimum(group, len(tileset.groups) - 1), 10 + (tiles & 15)]
     unknown = (group >= len(tileset.groups)) | (megatile >= len(tileset.megatiles))
-    if unknown.any():
+    if unknown.sum() * _STRAY > tiles.size:
         y, x = np.argwhere(unknown)[0]
         raise TerrainError(
             f"tile {tiles[y, x]} at ({x}, {y}) is not in the {tileset.name} tileset; "
             "the map may need the tables of a newer version of the game"
         )
+    if unknown.any():
+        where = ", ".join(f"({x}, {y})" for y, x in np.argwhere(unknown))
+        logging.getLogger("pipeline").warning(
+            f"{path}: blocked the tiles that are not in the {tileset.name} tileset, at {where}"
+        )
+        group, megatile = group * ~unknown, megatile * ~unknown
 
     def cells_with(flags: int) -> NDArray[np.uint8]:
         return (tileset.megatiles & flags > 0).sum(axis=1, dtype=np.uint8)[megatile]
@@ -121,7 +133,7 @@ def _grids(tiles: NDArray[np.uint16], tileset: Tileset) -> tuple[NDArray[Any], .
     height = np.select([cells_with(_HIGH) >= 12, cells_with(_HIGH | _MID) >= 12], [4, 2])
     height += cells_with(_BLOCKS_VIEW) > 0
     # The game closes the tiles that its console hides.
-    shown = np.ones(tiles.shape, np.bool_)
+    shown = ~unknown
     shown[-1] = shown[-2:, :5] = shown[-2:, -5:] = False
     buildable = shown & (tileset.groups[group, 1] & _UNBUILDABLE == 0)
     buildable &= cells_with(_WALKABLE) >= 13
@@ -133,22 +145,29 @@ def _grids(tiles: NDArray[np.uint16], tileset: Tileset) -> tuple[NDArray[Any], .
 
 def _objects(sections: Sections, shape: tuple[int, ...]) -> Iterator[MapObject]:
     """Yield what a melee game keeps: resources, starts, and what no player owns."""
-    placed = [
-        (f"UNIT entry {number}", unit, x, y, amount)
-        for number, (x, y, unit, owner, amount) in _records(sections, b"UNIT", _UNIT)
-        if owner == _NEUTRAL or (unit in UNITS and UNITS[unit].kind in (*RESOURCES, "start"))
-    ] + [
+    placed, starts = [], {}
+    for number, (x, y, unit, valid, owner, amount) in _records(sections, b"UNIT", _UNIT):
+        entry = f"UNIT entry {number}", unit, x, y, amount if valid & _AMOUNT_IS_VALID else None
+        kind = UNITS[unit].kind if unit in UNITS else None
+        if kind == "start":
+            starts[owner] = entry  # A player has one: the last.
+        elif owner == _NEUTRAL or kind in RESOURCES:
+            placed.append(entry)
+    placed += starts.values()
+    placed += [
         (f"THG2 entry {number}", unit, x, y, None)
-        for number, (unit, x, y, flags) in _records(sections, b"THG2", _SPRITE)
-        if not flags & _PICTURE_ONLY
+        for number, (unit, x, y, owner, flags) in _records(sections, b"THG2", _SPRITE)
+        if not flags & _PICTURE_ONLY and (owner == _NEUTRAL or unit in _DOORS)
     ]
-    for place, unit, x, y, amount in placed:
+    for place, unit, x, y, given in placed:
         on_map = x < shape[1] * _TILE_PIXELS and y < shape[0] * _TILE_PIXELS
         if unit in UNITS:
             kind, name, width, height = UNITS[unit]
             if not on_map:
                 raise TerrainError(f"{place}: {name} at ({x}, {y}) is off the map")
-            held = min(amount, 2**31 - 1) if kind in RESOURCES and amount is not None else None
+            held = _DEFAULT_AMOUNTS.get(kind)
+            if held and given is not None:
+                held = min(given, 2**31 - 1)
             yield MapObject(kind, x, y, width, height, name, held)
         elif on_map:  # Off the map, an unknown type is a protector's padding.
             yield MapObject("building", x, y, _TILE_PIXELS, _TILE_PIXELS, f"Unit_{unit}")

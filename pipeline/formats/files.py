@@ -7,7 +7,8 @@ from pathlib import Path
 from pipeline.errors import TerrainError, naming
 
 NETPBM = frozenset({".pbm", ".pgm", ".pnm", ".ppm"})
-RASTERS = NETPBM | {".bmp", ".gif", ".jpeg", ".jpg", ".npy", ".png", ".tif", ".tiff"}
+RASTERS = NETPBM | {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".npy", ".png", ".tga"}
+RASTERS |= {".tif", ".tiff", ".webp"}
 BROOD_WAR = frozenset({".chk", ".scm", ".scx"})
 ROS = frozenset({".yaml", ".yml"})
 MAP_SUFFIXES = RASTERS | BROOD_WAR | ROS | {".map"}

@@ -33,8 +33,8 @@ _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 def read_folder(path: Path, options: Options) -> Terrain:
-    """Read a map folder. `invert` and `threshold` apply to `walkable.png` alone."""
-    options.allow("a map folder", "invert", "threshold", "cell_size")
+    """Read a map folder. The options for images apply to `walkable.png` alone."""
+    options.allow("a map folder", "invert", "threshold", "walkable", "blocked", "cell_size")
     files = entries(path)
     if "walkable.png" not in files:
         raise TerrainError("not a map folder: it has no walkable.png")
@@ -51,10 +51,10 @@ def read_folder(path: Path, options: Options) -> Terrain:
         given["profile"] = options.profile
     file = files["walkable.png"]
     with naming(file.name):
-        walkable = to_mask(read_raster(file), options.invert, options.threshold)
+        walkable = to_mask(read_raster(file), options)
     if file := files.get("buildable.png"):
         with naming(file.name):
-            given["buildable"] = to_mask(read_raster(file))
+            given["buildable"] = to_mask(read_raster(file), Options())
     if file := files.get("height.png") or files.get("height.npy"):
         with naming(file.name):
             given["height"] = read_raster(file).values

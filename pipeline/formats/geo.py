@@ -14,15 +14,10 @@ from rasterio.errors import CRSError, RasterioError
 from rasterio.transform import Affine
 
 from pipeline.errors import TerrainError
+from pipeline.formats.globe import EARTH, TOLERANCE, body, degrees_of, ground_runs
 from pipeline.formats.raster import Raster
 from pipeline.model.frame import not_projected
 from pipeline.model.terrain import check_size
-
-#: The share by which a projection may stretch a length and still count as true.
-_TOLERANCE = 0.005
-_FOOT = 0.3048
-_HEIGHT_UNITS = {"m": 1.0, "metre": 1.0, "meter": 1.0, "ft": _FOOT, "foot": _FOOT, "feet": _FOOT}
-_HEIGHT_UNITS |= {"metres": 1.0, "meters": 1.0, "us survey foot": 1200 / 3937}
 
 
 class Placed(NamedTuple):
@@ -31,8 +26,8 @@ class Placed(NamedTuple):
     grid: NDArray[Any]
     transform: tuple[float, ...]
     crs: str | None
-    #: A cell's side on the ground, in the unit of the raster's heights.
-    run: float
+    #: For heights, the lengths on the ground that `slope.gentle` needs.
+    runs: Any
 
 
 def place(grid: NDArray[Any], raster: Raster) -> Placed:
@@ -52,11 +47,11 @@ def place(grid: NDArray[Any], raster: Raster) -> Placed:
             if target != source:
                 check_size(*shape)
                 grid = _resample(grid, source, raster.crs, target, crs, shape)
-            run = math.hypot(target.a, target.d) * _height_units_per_unit(raster, crs)
+            runs = None if grid.dtype == np.bool_ else ground_runs(target, crs, shape, raster.unit)
             name = crs and (f"EPSG:{code}" if (code := crs.to_epsg()) else crs.to_wkt())
     except (RasterioError, CRSError, CPLE_BaseError) as error:
         raise TerrainError(f"its coordinates cannot be projected: {error!s:.200}") from error
-    return Placed(grid, tuple(target)[:6], name or None, run)
+    return Placed(grid, tuple(target)[:6], name or None, runs)
 
 
 def check_crs(name: str) -> None:
@@ -97,7 +92,7 @@ def _projected(source: Affine, crs: CRS, shape: tuple[int, ...]) -> tuple[CRS, A
     if np.abs(lat[:-3]).max() > 90 + abs(source.e) or np.abs(lon).max() > 540:
         raise TerrainError("its CRS is in degrees, but its coordinates are off the globe")
     lat = lat.clip(-90, 90)
-    chosen = _projection(*np.array(warp.transform(crs, "EPSG:4326", lon, lat)))
+    chosen = _projection(body(crs), *np.array(warp.transform(crs, degrees_of(crs), lon, lat)))
     x, y = np.array(warp.transform(crs, chosen, lon, lat))
     across, down = np.hypot(x[-2:] - x[-3], y[-2:] - y[-3])
     # The shorter side, so that no wall falls between two cells; but near a pole it tends to 0.
@@ -109,10 +104,10 @@ def _projected(source: Affine, crs: CRS, shape: tuple[int, ...]) -> tuple[CRS, A
     return chosen, Affine(size, 0, x.min(), 0, -size, y.max()), shape
 
 
-def _projection(lon: NDArray[Any], lat: NDArray[Any]) -> CRS:
+def _projection(shape: dict[str, Any], lon: NDArray[Any], lat: NDArray[Any]) -> CRS:
     """Return a projection that keeps lengths true at these points, with an EPSG code if one does.
 
-    The third point from the end is the centre.
+    The third point from the end is the centre. `shape` is that of the body.
     """
     x, y = (lon[-3] + 180) % 360 - 180, lat[-3]
     zone = int((x + 180) // 6)
@@ -120,19 +115,19 @@ def _projection(lon: NDArray[Any], lat: NDArray[Any]) -> CRS:
     off_meridian = np.radians(lon - (6 * zone - 177))
     # UTM stretches by half the square of the distance from its meridian, in Earth radii.
     stretch = (cos * np.sin(off_meridian)) ** 2 / 2
-    if stretch.max() <= _TOLERANCE and np.cos(off_meridian).min() > 0:
+    if shape is EARTH and stretch.max() <= TOLERANCE and np.cos(off_meridian).min() > 0:
         return CRS.from_epsg((32601 if y >= 0 else 32701) + zone)
     reach = math.acos(min(1, (sin * sin[-3] + cos * cos[-3] * np.cos(np.radians(lon - x))).min()))
     warn = logging.getLogger("pipeline").warning
     if reach > math.pi / 2:
         warn("No flat map of over a hemisphere has true lengths; this one has true areas.")
         # Cylindrical, since GDAL fills the corners around a rounded outline with a second world.
-        if abs(x) < 1e-6:
+        if shape is EARTH and abs(x) < 1e-6:
             return CRS.from_epsg(6933)
-        return CRS.from_dict(proj="cea", lat_ts=30, lon_0=x, datum="WGS84")
-    if (error := 1 / np.sinc(reach / math.pi) - 1) > 2 * _TOLERANCE:
+        return CRS.from_dict(proj="cea", lat_ts=30, lon_0=x, **shape)
+    if (error := 1 / np.sinc(reach / math.pi) - 1) > 2 * TOLERANCE:
         warn(f"The map is so large that lengths at its edge are up to {error:.0%} too long.")
-    return CRS.from_dict(proj="aeqd", lon_0=x, lat_0=y, datum="WGS84")
+    return CRS.from_dict(proj="aeqd", lon_0=x, lat_0=y, **shape)
 
 
 def _resample(
@@ -153,20 +148,3 @@ def _resample(
         resampling=warp.Resampling.nearest if is_mask else warp.Resampling.bilinear,
     )
     return result.view(np.bool_) if is_mask else result
-
-
-def _height_units_per_unit(raster: Raster, crs: Any) -> float:
-    """Return what a map unit is on the ground. Heights with no unit are in the map's own."""
-    if not crs or not crs.is_projected:
-        return 1.0
-    metres = crs.linear_units_factor[1]
-    scale = metres / _HEIGHT_UNITS.get((raster.unit or "").lower(), metres)
-    projection = crs.to_dict()
-    if projection.get("proj") == "merc":  # Its metres are true only at one latitude.
-        a, b, c, d, e, f = raster.transform or ()
-        row, column = np.divide(raster.values.shape, 2)
-        centre = [a * column + b * row + c], [d * column + e * row + f]
-        latitude = warp.transform(crs, "EPSG:4326", *centre)[1][0]
-        scale *= math.cos(math.radians(latitude))
-        scale /= math.cos(math.radians(projection.get("lat_ts", 0)))
-    return scale

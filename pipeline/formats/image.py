@@ -5,51 +5,54 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import webencodings
 from numpy.typing import NDArray
 
-from pipeline.errors import TerrainError
+from pipeline.errors import TerrainError, naming
+from pipeline.formats.files import contents
 from pipeline.formats.mask import to_mask
 from pipeline.formats.options import Options
 from pipeline.formats.raster import read_raster
+from pipeline.formats.slope import even_runs, gentle
 from pipeline.model.profiles import Profile
 from pipeline.model.terrain import Terrain
 
 #: A level is the climb over this many cells of the steepest walkable ground. Snapping and ramps
 #: compare heights about twice as far apart, so ground half as steep counts as level.
 _LEVEL_CELLS = 4
-#: By EXIF orientation, the quarter turns anticlockwise that follow any mirroring.
-_TURNS = {"3": 2, "4": 2, "5": 1, "6": 3, "7": 3, "8": 1}
-_MIRRORED = ("2", "4", "5", "7")
+#: A world file names no unit. Cells smaller than this, at a longitude and latitude, may be degrees.
+_DEGREE_CELL = 0.02
 
 
 def read_image(path: Path, options: Options) -> Terrain:
     """Read a mask, or with `max_slope` an elevation model."""
-    raster = read_raster(path, heights=options.max_slope is not None)
+    is_heights = options.max_slope is not None
+    world_file = None if options.cell_size else _world_file(path)
+    raster = read_raster(path, is_heights, upright=not world_file)
     if raster.transform and options.cell_size is not None:
         raise TerrainError("--cell-size does not apply: the file gives the size of a cell")
     grid: NDArray[Any]
-    if options.max_slope is None:
-        grid = to_mask(raster, options.invert, options.threshold)
-    else:
+    if is_heights:
         with np.errstate(over="ignore"):
             grid = raster.values.astype(np.float32)
         # No ground is this high or low: it is a float's limit, used as undeclared nodata.
         grid[~(raster.valid & (np.abs(grid) < 1e15))] = np.nan
-    if code := raster.orientation:
-        grid = np.rot90(np.fliplr(grid) if code in _MIRRORED else grid, _TURNS.get(code, 0)).copy()
-    run = options.cell_size or 1
-    profile = options.profile or Profile()
-    settings: dict[str, Any] = {"profile": profile, "cell_size": run}
+    else:
+        grid = to_mask(raster, options)
+    if world_file and not raster.transform:
+        with naming(f"its world file {world_file.name}"):
+            transform = _read_world_file(world_file, is_heights and not raster.crs)
+        raster = raster._replace(transform=transform)
+    profile, runs = options.profile or Profile(), even_runs(options.cell_size or 1)
+    settings: dict[str, Any] = {"profile": profile, "cell_size": options.cell_size or 1}
     if raster.transform:
         from pipeline.formats.geo import place
 
-        grid, transform, crs, run = place(grid, raster)
+        grid, transform, crs, runs = place(grid, raster)
         settings |= {"transform": transform, "crs": crs, "y_up": True}
     if options.max_slope is None:
         return Terrain(grid, **settings)
-    steepest = run * math.tan(math.radians(options.max_slope))
-    rise = np.hypot(_rise(grid), _rise(grid.T).T)
-    walkable = np.isfinite(grid) & (rise <= steepest * 1.000001)
+    walkable, rise = gentle(grid, runs, options.max_slope)
     if options.water_level is not None:
         walkable &= grid > options.water_level
     step = _LEVEL_CELLS * float(rise.max(where=walkable, initial=0))
@@ -58,11 +61,24 @@ def read_image(path: Path, options: Options) -> Terrain:
     return Terrain(walkable, height=grid, **settings)
 
 
-def _rise(height: NDArray[Any]) -> NDArray[np.float32]:
-    """Return the rise from row to row: the mean of the known steps on either side, or 0."""
-    steps = np.pad(np.diff(height, axis=0), ((1, 1), (0, 0)), constant_values=np.nan)
-    known = np.isfinite(steps)
-    steps[~known] = 0
-    rise = steps[:-1] + steps[1:]
-    rise[known[:-1] & known[1:]] /= 2
-    return rise
+def _world_file(image: Path) -> Path | None:
+    """Return the world file beside an image: for a.tif, it is a.tfw, a.tifw or a.wld."""
+    suffix = image.suffix.lower()
+    names = (suffix[:2] + suffix[-1] + "w", suffix + "w", ".wld")
+    paths = (image.with_suffix(each) for name in names for each in (name, name.upper()))
+    return next(filter(Path.is_file, paths), None)
+
+
+def _read_world_file(path: Path, needs_lengths: bool) -> tuple[float, ...]:
+    text, _ = webencodings.decode(contents(path, 2**16), "utf-8")
+    try:
+        a, d, b, e, x, y = map(float, text.replace(",", ".").split())
+    except ValueError:
+        raise TerrainError("expected six numbers, one a line") from None
+    if needs_lengths and math.hypot(a, d) < _DEGREE_CELL and abs(x) <= 360 and abs(y) <= 90:
+        raise TerrainError(
+            "it may be in degrees, so slopes are unknown; put the CRS into a GeoTIFF with "
+            "gdal_translate -a_srs, or give --cell-size in the unit of the heights"
+        )
+    # It places the centre of the first cell.
+    return a, b, x - (a + b) / 2, d, e, y - (d + e) / 2

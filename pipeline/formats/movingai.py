@@ -6,16 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError, naming
 from pipeline.formats.files import contents
 from pipeline.formats.options import Options
 from pipeline.model.frame import Point
+from pipeline.model.profiles import Profile
 from pipeline.model.terrain import MAX_SIDE, Terrain, check_size
 
 _MAX_BYTES = MAX_SIDE * (MAX_SIDE + 64)
-_WALKABLE, _BLOCKED = b".GS", b"@OTW"
+_WALKABLE, _BLOCKED = b".GSE", b"@OTW"
 _CELLS = bytes(1 if byte in _WALKABLE else 0 if byte in _BLOCKED else 2 for byte in range(256))
+#: The generic profile would take such rooms for ripples, and the walls between doors for specks.
+_SMALL_ROOMS = Profile(min_obstacle_area=0, min_island_area=9, min_radius=1.5)
 _SCENARIO = re.compile(r"(\d{1,9})\s+(\S.*?)" + r"(?<=\S)\s+(\d{1,9})" * 6 + r"\s+(\d+(?:\.\d*)?)")
 
 
@@ -55,7 +59,16 @@ def read_movingai(path: Path, options: Options) -> Terrain:
             f"{(_WALKABLE + _BLOCKED).decode()}"
         )
     walkable = np.frombuffer(cells, np.bool_).reshape(height, width)
-    return Terrain(walkable, profile=options.profile or "generic", cell_size=options.cell_size or 1)
+    profile = options.profile or (_SMALL_ROOMS if _has_small_rooms(walkable) else "generic")
+    return Terrain(walkable, profile=profile, cell_size=options.cell_size or 1)
+
+
+def _has_small_rooms(ground: NDArray[np.bool_]) -> bool:
+    """Say whether most of the ground is in rooms of just 3 x 3 cells."""
+    wide = ground[:, :-2] & ground[:, 1:-1] & ground[:, 2:]
+    fits = np.pad(wide[:-2] & wide[1:-1] & wide[2:], 1)
+    slides = fits[:-2, 1:-1] | fits[2:, 1:-1] | fits[1:-1, :-2] | fits[1:-1, 2:]
+    return bool(9 * np.count_nonzero(fits[1:-1, 1:-1] > slides) > np.count_nonzero(ground) / 2)
 
 
 def _header(lines: list[str]) -> tuple[int, int, int]:

@@ -1,9 +1,13 @@
 """Decoding an image or an array into one value a cell."""
 
+import mmap
+import struct
 import warnings
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +27,11 @@ _GDAL_SETTINGS = {
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "YES",
     "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",
 }
+#: By EXIF orientation, the quarter turns anticlockwise that follow any mirroring.
+_TURNS = {"2": 0, "3": 2, "4": 2, "5": 1, "6": 3, "7": 3, "8": 1}
+_MIRRORED = ("2", "4", "5", "7")
+_ORIENTATION_TAG = 0x0112
+_PILLOW_ERRORS = (SyntaxError, ValueError, OSError, EOFError, struct.error)
 
 
 class Raster(NamedTuple):
@@ -42,12 +51,15 @@ class Raster(NamedTuple):
     colours: NDArray[Any] | None = None
     #: EXIF's code for how the grid must be turned to be seen upright.
     orientation: str | None = None
+    #: False where a cell is at all transparent, if any can be partly so.
+    opaque: NDArray[np.bool_] | None = None
 
 
-def read_raster(path: Path, heights: bool = False) -> Raster:
+def read_raster(path: Path, heights: bool = False, upright: bool = True) -> Raster:
     """Decode a file. Its size is checked before its cells are unpacked.
 
     White has the greatest value whichever way the file counts, unless the values are `heights`.
+    An `upright` picture is turned as its EXIF says.
     """
     if not path.stat().st_size:
         raise TerrainError("the file is empty")
@@ -55,8 +67,45 @@ def read_raster(path: Path, heights: bool = False) -> Raster:
     if suffix == ".npy":
         return _read_array(path)
     with path.open("rb") as file:
-        is_bmp = file.read(2) == b"BM"
-    return _read_pillow(path, is_bmp) if is_bmp or suffix in NETPBM else _read_gdal(path, heights)
+        start = file.read(4)
+        if kind := _pillow_kind(start, suffix):
+            raster = _read_pillow(file, kind)
+        else:
+            raster = _read_gdal(path, heights)
+        if not upright or raster.transform:
+            return raster
+        code = raster.orientation or _orientation(file, start)
+    if code not in _TURNS:
+        return raster
+
+    def turned(grid: Any) -> Any:
+        grid = grid[..., ::-1] if code in _MIRRORED else grid
+        return np.rot90(grid, _TURNS[code], (-2, -1)).copy()
+
+    return Raster(
+        turned(raster.values), turned(raster.valid), raster.lossy, colours=turned(raster.colours)
+    )
+
+
+def _orientation(file: BinaryIO, start: bytes) -> str:
+    """Return the EXIF orientation of a PNG or a TIFF, which GDAL does not tell."""
+    if start == b"\x89PNG":
+        # Pillow would decode the whole picture to find that it has none.
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            if data.find(b"eXIf") < 0 and data.find(b"profile type exif") < 0:
+                return ""
+    elif start[:2] not in (b"II", b"MM"):
+        return ""
+    from PIL import Image, PngImagePlugin
+
+    file.seek(0)
+    with suppress(*_PILLOW_ERRORS), warnings.catch_warnings(action="ignore"):
+        if start == b"\x89PNG":
+            exif = PngImagePlugin.PngImageFile(file).getexif()
+        else:
+            (exif := Image.Exif()).load_from_fp(file)
+        return str(exif.get(_ORIENTATION_TAG))
+    return ""
 
 
 def _read_array(path: Path) -> Raster:
@@ -71,24 +120,41 @@ def _read_array(path: Path) -> Raster:
     return Raster(np.array(values, kind, order="C"), np.isfinite(np.asarray(values)))
 
 
-def _read_pillow(path: Path, is_bmp: bool) -> Raster:
+def _pillow_kind(start: bytes, suffix: str) -> str | None:
+    """Return the name of Pillow's plugin, for a format that GDAL reads in part or not at all."""
     # GDAL lacks BMP's alpha and later headers, and Netpbm's text, bitmaps and greatest value.
-    from PIL.BmpImagePlugin import BmpImageFile
-    from PIL.PpmImagePlugin import PpmImageFile
+    if start == b"RIFF":
+        return "WebP"
+    if start.startswith(b"BM"):
+        return "Bmp"
+    return "Ppm" if suffix in NETPBM else "Tga" if suffix == ".tga" else None
 
-    with path.open("rb") as file:
-        try:
-            image = BmpImageFile(file) if is_bmp else PpmImageFile(file)
-            check_size(image.height, image.width)
-            values = np.asarray(image.convert({"1": "L", "P": "RGB"}.get(image.mode)))
-        except (SyntaxError, ValueError, OSError) as error:
-            kind = "BMP" if is_bmp else "PBM, PGM or PPM"
-            raise TerrainError(f"not a whole {kind} image: {error}") from error
-    if values.ndim == 3:
-        bands = np.moveaxis(values, 2, 0)
-        valid = bands[3:].min(axis=0, initial=255) > 127
-        return Raster(_grey(bands[:3]), valid, colours=bands[:3])
-    return Raster(values.astype(np.uint16) if image.mode == "I" else values, np.isfinite(values))
+
+def _read_pillow(file: BinaryIO, kind: str) -> Raster:
+    # Not `Image.open`, whose limit on sizes is not ours.
+    decoder = getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")
+    file.seek(0)
+    lossy = kind == "WebP" and b"VP8L" not in file.read(2**16)
+    file.seek(0)
+    try:
+        image = decoder(file)
+        check_size(image.height, image.width)
+        values = np.asarray(image.convert({"1": "L", "P": "RGBA"}.get(image.mode)))
+    except _PILLOW_ERRORS as error:
+        name = {"Ppm": "PBM, PGM or PPM", "WebP": kind}.get(kind, kind.upper())
+        raise TerrainError(f"not a whole {name} image: {error}") from error
+    bands = np.moveaxis(
+        np.atleast_3d(values.astype(np.uint16) if image.mode == "I" else values), 2, 0
+    )
+    colours = bands[:3] if len(bands) > 2 else bands[:1]
+    raster = Raster(_grey(colours), np.isfinite(bands[0]), lossy, colours=colours)
+    if kind == "WebP":
+        with suppress(*_PILLOW_ERRORS), warnings.catch_warnings(action="ignore"):
+            raster = raster._replace(orientation=str(image.getexif().get(_ORIENTATION_TAG)))
+    # Many programs fill a TGA's fourth byte with zeros, and mean no transparency by it.
+    if len(bands) > len(colours) and (kind != "Tga" or bands[-1].any()):
+        return raster._replace(valid=bands[-1] > 127, opaque=bands[-1] == 255)
+    return raster
 
 
 def _read_gdal(path: Path, heights: bool) -> Raster:
@@ -107,7 +173,9 @@ def _read_gdal(path: Path, heights: bool) -> Raster:
             while cause.__cause__:
                 cause = cause.__cause__
             detail = "" if "not recognized" in str(cause) else f" ({cause})"
-            raise TerrainError(f"not a whole PNG, JPEG, TIFF, BMP or GIF image{detail}") from error
+            raise TerrainError(
+                f"not a whole PNG, JPEG, TIFF, BMP, WebP or GIF image{detail}"
+            ) from error
 
 
 def _decode(dataset: Any, heights: bool) -> Raster:
@@ -122,17 +190,21 @@ def _decode(dataset: Any, heights: bool) -> Raster:
         )
     pixels = dataset.read()
     colours = pixels[:3] if len(bands) > 2 else pixels[:1]
-    valid = np.isfinite(colours[0])
+    valid, opaque = np.isfinite(colours[0]), None
     if len(bands) == 2 and bands[1] != "alpha":
         raise TerrainError("it has two bands of values; save the one that is the map")
     if bands[-1] == "alpha":
-        valid &= pixels[-1] > (np.iinfo(pixels.dtype).max // 2 if pixels.dtype.kind == "u" else 0)
+        full = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 0
+        valid &= pixels[-1] > full // 2
+        opaque = pixels[-1] >= full
     if any(flag.name in ("nodata", "per_dataset") for flag in dataset.mask_flag_enums[0]):
         valid &= dataset.read_masks().any(axis=0)
     structure = dataset.tags(ns="IMAGE_STRUCTURE") | dataset.tags(1, "IMAGE_STRUCTURE")
     if bands[0] == "palette":
         palette = np.array(list(dataset.colormap(1).values()), np.uint8)
-        valid &= (palette[:, 3] > 127).take(pixels[0], mode="clip")
+        if palette[:, 3].min() < 255:
+            alpha = palette[:, 3].take(pixels[0], mode="clip")
+            valid, opaque = valid & (alpha > 127), alpha == 255
         colours = palette.T[:3].take(pixels[0], axis=1, mode="clip")
     elif pixels.dtype.kind == "u":
         white = 2 ** int(structure.get("NBITS", 8 * pixels.itemsize)) - 1
@@ -145,19 +217,21 @@ def _decode(dataset: Any, heights: bool) -> Raster:
     if (dataset.scales[0], dataset.offsets[0]) != (1, 0):
         values = values.astype(np.float32) * dataset.scales[0] + dataset.offsets[0]
     lossy = dataset.driver == "JPEG" or "JPEG" in structure.get("COMPRESSION", "")
-    raster = Raster(values, valid, lossy, colours=colours)
-    if dataset.transform.is_identity and not dataset.crs:
+    raster = Raster(values, valid, lossy, colours=colours, opaque=opaque)
+    raster = raster._replace(crs=dataset.crs, unit=dataset.units[0])
+    if dataset.transform.is_identity:
         if dataset.gcps[0]:
             raise TerrainError("it is placed by control points; warp it first, with gdalwarp")
         return raster._replace(orientation=dataset.get_tag_item("EXIF_Orientation"))
-    transform = tuple(dataset.transform)[:6]
-    return raster._replace(transform=transform, crs=dataset.crs, unit=dataset.units[0])
+    return raster._replace(transform=tuple(dataset.transform)[:6])
 
 
 def _grey(colours: NDArray[Any]) -> NDArray[Any]:
     if len(colours) == 1:
         return colours[0]
     red, green, blue = colours
+    if np.array_equal(red, green) and np.array_equal(green, blue):
+        return green
     # Rec. 601's weights, arranged so that a grey keeps its value exactly.
     level = green.astype(np.float32)
     luma = (level + 0.299 * (red - level) + 0.114 * (blue - level)).astype(np.float32, copy=False)

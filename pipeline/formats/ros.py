@@ -10,6 +10,7 @@ import numpy as np
 import yaml
 
 from pipeline.errors import TerrainError, naming
+from pipeline.formats.colours import is_picture
 from pipeline.formats.files import contents
 from pipeline.formats.options import Options
 from pipeline.formats.raster import read_raster
@@ -17,11 +18,13 @@ from pipeline.model import checks
 from pipeline.model.terrain import Terrain
 
 _MAX_BYTES = 2**20
+#: Savers write unmapped cells in this grey, often with a `free_thresh` that would make it free.
+_UNMAPPED = 205
 _NEGATE = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
 
 def read_ros(path: Path, options: Options) -> Terrain:
-    """Read a map as the map server does. Only free cells are walkable."""
+    """Read a map as Nav2's map server does. Only free cells are walkable."""
     options.allow("a ROS map, whose YAML has the settings")
     fields = _load(path)
     image = _text("image", fields.get("image"))
@@ -33,23 +36,29 @@ def read_ros(path: Path, options: Options) -> Terrain:
     origin = fields.get("origin")
     if not isinstance(origin, list) or len(origin) != 3:
         raise TerrainError("origin must be [x, y, yaw]")
+    if re.fullmatch(r"[-+]?\.?nan", str(origin[2]).lower()):  # as some savers write no turn
+        origin[2] = "0"
     x, y, yaw = (_number("origin", value, -1e12, 1e12) for value in origin)
 
     with naming(f"its image {image}"):
-        raster = read_raster(path.parent / image)
-        if raster.values.dtype not in (np.uint8, np.uint16):
-            raise TerrainError("expected 8-bit grey or colour, or 16-bit grey")
-    values = raster.values
-    if raster.colours is not None and len(raster.colours) == 3:
-        # The map server takes a colour's plain mean, not its luma.
-        values = ((raster.colours.sum(axis=0, dtype=np.uint16) + 1) // 3).astype(np.uint8)
-    shade = np.linspace(0, 1, np.iinfo(values.dtype).max + 1)
-    if negate:
-        shade = shade[::-1]
-    # A raw value is the occupancy itself, in percent. Those above 100 are unknown.
-    occupancy = np.rint(shade * 255) / 100 if mode == "raw" else shade[::-1]
-    is_free = (occupancy < free) & (occupancy <= occupied)
-    walkable = is_free[values] & raster.valid
+        raster = read_raster(path.parent / image, upright=False)
+        if not is_picture(raster):
+            raise TerrainError("expected grey or colour, of 8 or 16 bits")
+    values = raster.values if raster.values.dtype == np.uint8 else raster.values // 257
+    if mode == "raw":  # A value is the occupancy itself.
+        walkable = values == 0
+    else:
+        # In single precision, as the map server has it: that decides a value at the threshold.
+        shade = np.arange(256, dtype=np.float32) / 255
+        occupancy = shade if negate else 1 - shade
+        is_free = occupancy <= free
+        if mode == "scale":  # What rounds to 0 percent is free too.
+            is_free |= occupancy < free + (occupied - free) / 200
+        else:
+            is_free[_UNMAPPED] = False
+        walkable = is_free[values.astype(np.uint8, copy=False)] & raster.valid
+        if raster.opaque is not None:
+            walkable &= raster.opaque
 
     # The origin is the image's lower left corner, and the image is turned about it.
     cos, sin, rows = size * math.cos(yaw), size * math.sin(yaw), len(walkable)

@@ -18,6 +18,8 @@ from pipeline.model import checks
 from pipeline.model.frame import Frame
 
 MAX_BYTES = 2**24
+#: The header is looked for this far into the file.
+_TITLE_LETTERS = 2**14
 REQUIRED, OPTIONAL = ("x", "y", "strength"), ("side", "range", "facing", "flying")
 _NUMERIC = (*REQUIRED, "range", "facing")
 _SIDES = {"friend": 1, "enemy": -1}
@@ -29,16 +31,21 @@ _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 type Row = tuple[int, dict[str, str]]
 
 
-def read_units(path: str | os.PathLike[str], frame: Frame) -> dict[str, NDArray[Any]]:
-    """Return the arguments of `Map.influence` for the units in a file. They must be on the map."""
+def read_units(
+    path: str | os.PathLike[str], frame: Frame, friend: str | None = None
+) -> dict[str, NDArray[Any]]:
+    """Return the arguments of `Map.influence` for the units in a file. They must be on the map.
+
+    `friend` names our side, or several with commas between. All other sides are then enemies.
+    """
     with naming(path):
         text, _ = webencodings.decode(contents(Path(path), MAX_BYTES), "utf-8")
         delimiter, rows = _rows(text)
-        shown = _decimal_mark(rows)
+        shown, sides = _decimal_mark(rows), _SIDES if friend is None else _sides(rows, friend)
         units = []
         for number, cells in rows:
             with naming(f"row {number}"):
-                units.append(_unit(cells, shown, delimiter, frame))
+                units.append(_unit(cells, shown, delimiter, sides, frame))
     x, y, strengths, ranges, facings, flying = np.array(units, np.float64).reshape(-1, 6).T
     return {
         "positions": np.stack([x, y], axis=1),
@@ -52,9 +59,12 @@ def read_units(path: str | os.PathLike[str], frame: Frame) -> dict[str, NDArray[
 def _rows(text: str) -> tuple[str, list[Row]]:
     """Return the delimiter, which is the one that the header has most of, and the rows below it."""
     text = re.sub(r"\Asep=.(\r\n?|\n)", "", text)
-    header = re.match(r"[\s,;]*([^\r\n]*)", text)
-    delimiter = max(",;\t", key=(header[1] if header else "").count)
-    lines: list[list[str]] = []
+    # A title may stand above the header, which is the first line with most of the names.
+    top = io.StringIO(text, newline="").readlines(_TITLE_LETTERS) or [""]
+    title = max(range(len(top)), key=lambda n: _likeness(top[n]))
+    delimiter = max(",;\t", key=top[title].count)
+    text = text[sum(map(len, top[:title])) :]
+    lines: list[list[str]] = [[]] * title
     try:
         for line in csv.reader(
             io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
@@ -69,13 +79,29 @@ def _rows(text: str) -> tuple[str, list[Row]]:
             raise TerrainError(f"row {first}: two columns are named {name}")
         if name in REQUIRED and name not in names:
             raise TerrainError(
-                f"row {first}: no column is named {name}; a units file is CSV that starts with "
-                "the names x, y and strength"
+                f"row {first}: no column is named {name}; a units file is CSV with "
+                "the columns x, y and strength"
             )
     for number, line in filled:
         if any(line[len(names) :]):
             raise TerrainError(f"row {number}: it has {len(line)} cells for {len(names)} columns")
     return delimiter, [(n, dict(zip(names, line, strict=False))) for n, line in filled[1:]]
+
+
+def _likeness(line: str) -> int:
+    """Return how many of the names that a header needs are cells of a line."""
+    return len(
+        {cell.strip().strip('"').strip() for cell in re.split("[,;\t]", line.lower())} & {*REQUIRED}
+    )
+
+
+def _sides(rows: list[Row], friend: str) -> dict[str, int]:
+    found = {cells["side"] for _, cells in rows if cells.get("side")}
+    ours = {name.strip() for name in str(friend).lower().split(",")}
+    for name in sorted(ours - found):
+        there = ", ".join(map(repr, sorted(found))) or "not given"
+        raise TerrainError(f"no unit has the side {name!r:.60}; the sides are {there:.200}")
+    return {side: 1 if side in ours else -1 for side in found}
 
 
 def _decimal_mark(rows: list[Row]) -> str | None:
@@ -88,17 +114,22 @@ def _decimal_mark(rows: list[Row]) -> str | None:
     return None
 
 
-def _unit(cells: dict[str, str], shown: str | None, delimiter: str, frame: Frame) -> list[float]:
+def _unit(
+    cells: dict[str, str], shown: str | None, delimiter: str, sides: dict[str, int], frame: Frame
+) -> list[float]:
     x, y, strength, reach, facing = (
         _number(name, cells.get(name, ""), shown, delimiter) for name in _NUMERIC
     )
     frame.cell((x, y))
     if "side" in cells:
-        if cells["side"] not in _SIDES:
-            raise TerrainError(f"side must be friend or enemy, not {cells['side']!r:.60}")
-        if strength < 0 < _SIDES[cells["side"]]:
+        if cells["side"] not in sides:
+            raise TerrainError(
+                f"side must be friend or enemy, not {cells['side']!r:.60}; with other names, "
+                "give ours as --friend"
+            )
+        if strength < 0 < sides[cells["side"]]:
             raise TerrainError(f"a friend's strength cannot be {strength:g}")
-        strength = abs(strength) * _SIDES[cells["side"]]
+        strength = abs(strength) * sides[cells["side"]]
     if abs(facing) > 2 * math.pi + 0.02:
         raise TerrainError(f"facing is in radians, so it cannot be {facing:g}")
     flying = _FLAGS.get(cells.get("flying") or "no")

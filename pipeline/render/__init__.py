@@ -3,12 +3,14 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
 from pipeline.errors import TerrainError
 from pipeline.model import checks
+from pipeline.model.terrain import Terrain
 from pipeline.output import PathLike, replacing, suffix_of
 from pipeline.output.seals import seal_stream
 from pipeline.render import features, grids, overlays, stages
@@ -23,7 +25,7 @@ MIN_SIZE, MAX_SIZE = 16, 8192
 
 
 def render(
-    m: Subject,
+    m: Subject | Terrain,
     path: PathLike,
     stage: str | None = None,
     view: str = "top",
@@ -42,14 +44,16 @@ def render(
         picture = describe(m, stage, view, **options)
         content = to_png(picture) if suffix == ".png" else to_svg(picture)
     elif view == "top" and all(option is None for option in (stage, *options.values())):
-        content = to_html(m, balance)
+        content = to_html(_subject(m, stage), balance)
     else:
         raise TerrainError(f"{path}: a stage, view, size or overlay needs a .png or .svg file")
     with replacing(path, replace) as draft:
         draft.write_bytes(content)
 
 
-def png_bytes(m: Subject, stage: str | None = None, view: str = "top", **options: Any) -> bytes:
+def png_bytes(
+    m: Subject | Terrain, stage: str | None = None, view: str = "top", **options: Any
+) -> bytes:
     """Return the PNG that `render` would write."""
     file = io.BytesIO(to_png(describe(m, stage, view, **options)))
     seal_stream(file)
@@ -57,7 +61,7 @@ def png_bytes(m: Subject, stage: str | None = None, view: str = "top", **options
 
 
 def describe(
-    m: Subject,
+    m: Subject | Terrain,
     stage: str | None = None,
     view: str = "top",
     *,
@@ -73,6 +77,7 @@ def describe(
     """
     if view not in ("top", "iso"):
         raise TerrainError(f"the view is top or iso, not {view!r:.60}")
+    m = _subject(m, stage)
     if size is None:
         size = _fitting_size(m, view)
     else:
@@ -85,6 +90,17 @@ def describe(
     shapes += [] if marks is None else overlays.marks(m, marks)
     above = from_above(m.name, m.frame, shapes, size)
     return above if view == "top" else isometric(m, above, features.objects in layers)
+
+
+def _subject(m: Subject | Terrain, stage: str | None) -> Subject:
+    """A terrain stands in for a map with no regions, which is enough to show how it was read."""
+    if not isinstance(m, Terrain):
+        return m
+    if stage != "map":
+        raise TerrainError('a terrain that is not analysed has only the stage "map"')
+    parts = {"name": m.name or "", "terrain": m, "frame": m.frame, "objects": m.objects}
+    parts |= {"regions": (), "chokepoints": (), "state": SimpleNamespace(buildings=())}
+    return cast(Subject, SimpleNamespace(**parts, labels=m.walkable))
 
 
 def _fitting_size(m: Subject, view: str) -> int:

@@ -1,6 +1,7 @@
 """Draw a picture as SVG. Regions and objects are paths, which name themselves in a tooltip."""
 
 import html
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -104,4 +105,4 @@ def _title(text: str) -> str:
 
 def _text(text: str) -> str:
     """Escape text. XML has no way to write a control character."""
-    return html.escape("".join(letter if letter.isprintable() else " " for letter in text))
+    return html.escape(re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text))

@@ -86,12 +86,12 @@ def section(name, data=b"", length=None):
     return struct.pack("<4si", name, len(data) if length is None else length) + data
 
 
-def unit(number, x, y, owner=11, amount=0):
-    return struct.pack("<4xHHH6xB3xI12x", x, y, number, owner, amount)
+def unit(number, x, y, owner=11, amount=0, valid=0x10):
+    return struct.pack("<4xHHH4xHB3xI12x", x, y, number, valid, owner, amount)
 
 
-def sprite(number, x, y, flags=0):
-    return struct.pack("<HHH2xH", number, x, y, flags)
+def sprite(number, x, y, flags=0, owner=11):
+    return struct.pack("<HHHBxH", number, x, y, owner, flags)
 
 
 def scenario(tiles=None, units=b"", sprites=b""):

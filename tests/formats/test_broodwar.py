@@ -40,8 +40,10 @@ def test_a_real_file_gives_its_map_folder(path):
     terrain = read(path, tilesets=path.parent / "tilesets")
     folder = read(next(MAPS.glob(f"broodwar/*/{path.stem}")))
     assert terrain.fingerprint == folder.fingerprint
+    # Medusa's folder has the 0 that its stacked minerals hold but do not mark as valid.
+    unmarked = {0: 1500} if path.stem == "medusa-2-2" else {}
     assert [(o.name, o.amount) for o in terrain.objects if o.kind != "marker"] == [
-        (o.name, o.amount) for o in folder.objects if o.kind != "marker"
+        (o.name, unmarked.get(o.amount, o.amount)) for o in folder.objects if o.kind != "marker"
     ]
 
 
@@ -92,6 +94,30 @@ def test_objects(saved):
         ("mineral", 64, 48, 64, 32, 8),
         ("start", 256, 144, 128, 96, None),
     ]
+
+
+def test_objects_are_those_that_the_game_makes(saved):
+    units = unit(214, 999, 64, 0) + unit(214, 256, 144, 0) + unit(214, 400, 144, 1)
+    units += unit(177, 64, 48, amount=8, valid=0) + unit(188, 128, 96, valid=0)
+    sprites = sprite(174, 240, 250, owner=0) + sprite(205, 100, 250, owner=0)
+    terrain = read(saved(scenario(units=units, sprites=sprites)))
+    assert [(o.kind, o.x, o.amount) for o in terrain.objects] == [
+        ("geyser", 128, 5000),
+        ("marker", 100, None),
+        ("mineral", 64, 1500),
+        ("start", 256, None),
+        ("start", 400, None),
+    ]
+
+
+def test_one_stray_tile_in_a_thousand_is_blocked(saved, caplog):
+    tiles = np.full((40, 50), TILES["dirt"])
+    tiles[3, 7:9] = 9999
+    terrain = read(saved(scenario(tiles)))
+    assert terrain.walkable[12, 27:37].tolist() == [True, *[False] * 8, True]
+    assert not terrain.buildable[12, 28] and "at (7, 3), (8, 3)" in caplog.text
+    tiles[9, 9] = 9999
+    assert "newer version" in refusal(saved(scenario(tiles)))
 
 
 def test_a_protected_scenario(saved):

@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -102,6 +103,14 @@ def test_a_ridge_with_a_pass_and_a_lake(tmp_path):
         (UTM, None, 30),
         ({"crs": "EPSG:2263", "transform": Affine(10, 0, 1e6, 0, -10, 2e5)}, None, 10),
         ({"crs": "EPSG:2263", "transform": Affine(10, 0, 1e6, 0, -10, 2e5)}, "m", 3.048),
+        (UTM, "ftUS", 98.4),
+        (UTM, "US survey foot", 98.4),
+        (UTM, "Centimeters", 3000),
+        (UTM, "m a.s.l.", 30),
+        ({"crs": "EPSG:4087", "transform": Affine(10, 0, 1e6, 0, -10, 6_679_169)}, None, 5),
+        ({"crs": "EPSG:3031", "transform": Affine(10, 0, 0, 0, -10, 0)}, None, 10.28),
+        ({"crs": "IAU_2015:30100", "transform": Affine(0.001, 0, 9, 0, -0.001, 0)}, None, 30.3),
+        ({"crs": "ESRI:104905", "transform": Affine(0.001, 0, 9, 0, -0.001, 60)}, None, 29.7),
         ({"crs": "EPSG:3857", "transform": Affine(10, 0, 0, 0, -10, 8_400_000)}, None, 5),
         ({"crs": "EPSG:4326", "transform": Affine(0.001, 0, 9, 0, -0.001, 60)}, None, 55.8),
     ],
@@ -115,6 +124,66 @@ def test_slope_is_measured_on_the_ground(tmp_path, settings, unit, run):
             dataset.units = (unit,)
     assert read(path, max_slope=19).walkable.mean() < 0.05
     assert read(path, max_slope=21).walkable.mean() > 0.95
+
+
+def test_an_unknown_unit_is_refused(tmp_path):
+    with rasterio.open(path := write_raster(tmp_path / "a.tif", MASK, **UTM), "r+") as dataset:
+        dataset.units = ("cubit",)
+    assert "'cubit', which is no known unit" in refusal(path, max_slope=20)
+    assert np.array_equal(read(path).walkable, MASK)
+
+
+def test_slope_in_a_projection_that_shears(tmp_path):
+    crs, cells = "ESRI:54008", Affine(30, 0, 7e6, 0, -30, 5.5e6)
+    rows, columns = np.mgrid[:40, :40].reshape(2, -1)
+    east, _ = warp.transform(crs, "EPSG:32647", *rasterio.transform.xy(cells, rows, columns))
+    height = np.reshape(east - np.min(east), (40, 40)) * math.tan(math.radians(20))
+    path = write_raster(tmp_path / "a.tif", height, crs=crs, transform=cells)
+    assert [read(path, max_slope=limit).walkable.mean() for limit in (19, 21)] == [0, 1]
+
+
+def test_a_map_that_reaches_off_the_globe(tmp_path):
+    cells = Affine(460_000, 0, -18.4e6, 0, -400_000, 9.6e6)
+    path = write_raster(tmp_path / "a.tif", MASK, crs="ESRI:54009", transform=cells)
+    assert read(path, max_slope=1).walkable.all()
+
+
+def test_no_step_between_walkable_neighbours_is_too_steep(tmp_path):
+    height = np.random.default_rng(0).normal(0, 0.25, (60, 60))
+    height[:, 40:] = 9 - abs(np.arange(20) - 10)
+    np.save(tmp_path / "a.npy", height)
+    ground = read(tmp_path / "a.npy", max_slope=20).walkable
+    assert ground.any() and not ground[:, 41:].any()
+    known = np.pad(np.where(ground, height, np.nan), 1, constant_values=np.nan)
+    for step in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        rise = np.nanmax(np.abs(known - np.roll(known, step, (0, 1))))
+        assert math.degrees(math.atan(rise / math.hypot(*step))) <= 20.001
+
+
+@pytest.mark.parametrize("name", ["a.tfw", "a.TFW", "a.tifw", "a.wld"])
+def test_a_world_file_places_an_image(tmp_path, name):
+    path = write_raster(tmp_path / "a.tif", MASK)
+    (tmp_path / name).write_text("30,0\r\n0\r\n0\r\n-30,0\r\n615\r\n885\r\n", "utf-8-sig")
+    assert read(path).frame.transform == (30, 0, 600, 0, -30, 900)
+    assert read(path, cell_size=2).frame.transform == (2, 0, 0, 0, 2, 0)
+    (tmp_path / name).write_text("0.001 0 0 -0.001 9 46")
+    assert "may be in degrees" in refusal(path, max_slope=20)
+    (tmp_path / name).write_text("30")
+    assert f"{name}: expected six numbers" in refusal(path)
+    assert read(write_raster(path, MASK, **UTM)).frame.transform == UTM["transform"][:6]
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4326", "ESRI:104905"])
+def test_a_path_between_longitudes_and_latitudes(tmp_path, analyze, terrain, crs):
+    cells = Affine(0.001, 0, -70.5, 0, -0.001, -33)
+    m = analyze(read(write_raster(tmp_path / "a.tif", MASK, crs=crs, transform=cells)))
+    ends = (-70.49, -33.01, -70.43, -33.04)
+    (found,) = json.loads(terrain("path", m.name, *ends, "--lonlat", "--format", "json")[1])
+    assert found["length"] == pytest.approx(m.distance(found["points"][0], found["points"][-1]))
+    assert [*found["lonlat"][0], *found["lonlat"][-1]] == pytest.approx(ends, abs=0.001)
+    assert "lon" in terrain("path", m.name, *ends, "--lonlat")[1]
+    assert "longitude first" in terrain("path", m.name, 33, 170, 33, 171, "--lonlat")[2]
+    assert "needs a map with a CRS" in terrain("path", analyze(MASK).name, *ends, "--lonlat")[2]
 
 
 @pytest.mark.parametrize("scale", [0.001, 1, 250])
@@ -153,7 +222,7 @@ def test_real_rasters():
         assert "not a mask" in refusal(folder / f"{name}.tif")
         terrain = read(folder / f"{name}.tif", max_slope=20)
         assert terrain.frame.crs == f"EPSG:{code}"
-        assert 0.3 < terrain.walkable.mean() < 0.99
+        assert 0.2 < terrain.walkable.mean() < 0.99
     assert "ambiguous" in refusal(folder / "shade.tif")
     assert read(folder / "shade.tif", invert=True).walkable.mean() == pytest.approx(0.119, 0.01)
     assert read(folder / "rotated.tif", threshold=49).walkable.sum() == 200

@@ -50,10 +50,15 @@ def test_every_kind_of_picture(tmp_path, kind, suffix):
     assert (terrain.frame.transform, terrain.frame.y_up) == ((1, 0, 0, 0, 1, 0), False)
 
 
-@pytest.mark.parametrize("name", ["a.bmp", "a.gif", "a.pnm"])
+@pytest.mark.parametrize("name", ["a.bmp", "a.gif", "a.pnm", "a.webp", "a.tga", "a.jfif"])
 @pytest.mark.parametrize("kind", ["1-bit", "0 or 255", "RGB"])
 def test_other_containers(tmp_path, name, kind):
     assert np.array_equal(read(saved(tmp_path / name, PICTURES[kind])).walkable, MASK)
+
+
+def test_a_tga_whose_alpha_is_all_zero_is_opaque(tmp_path):
+    path = saved(tmp_path / "a.tga", np.dstack([GREY] * 3 + [0 * GREY]))
+    assert np.array_equal(read(path).walkable, MASK)
 
 
 def test_text_pgm_and_white_is_zero_tiff(tmp_path):
@@ -82,12 +87,13 @@ def test_bmp_with_alpha_and_a_later_header(tmp_path, header):
     assert np.array_equal(read(tmp_path / "a.bmp").walkable, MASK)
 
 
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
 @pytest.mark.parametrize("orientation", range(10))
-def test_a_jpeg_is_turned_as_a_viewer_shows_it(tmp_path, orientation):
+def test_a_picture_is_turned_as_a_viewer_shows_it(tmp_path, orientation, suffix):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    path = saved(tmp_path / "a.jpg", GREY, exif=exif)
-    with Image.open(path) as image:
+    path = saved(tmp_path / f"a{suffix}", GREY, exif=exif)
+    with Image.open(saved(tmp_path / "b.png", GREY, exif=exif)) as image:
         shown = np.asarray(ImageOps.exif_transpose(image))
     assert np.array_equal(read(path).walkable, shown > 127)
     assert np.array_equal(read(path, max_slope=90).height > 127, shown > 127)
@@ -101,7 +107,7 @@ def test_green_is_lighter_than_red(tmp_path, suffix):
 
 def test_equally_light_colours_are_refused(tmp_path):
     path = saved(tmp_path / "a.png", np.dstack([~GREY, GREY & 128, 0 * GREY]))
-    assert "equally light; give --threshold 75" in refusal(path)
+    assert "equally light. Its colours are #008000 53%, #ff0000 47%" in refusal(path)
     assert np.array_equal(read(path, threshold=75, invert=True).walkable, MASK)
 
 
@@ -245,7 +251,9 @@ def test_bad_arrays(tmp_path, array, message):
     assert message in refusal(tmp_path / "a.npy")
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp", ".gif", ".pgm", ".npy"])
+@pytest.mark.parametrize(
+    "suffix", [".png", ".jpg", ".tif", ".bmp", ".gif", ".pgm", ".npy", ".webp", ".tga"]
+)
 def test_missing_empty_truncated_and_foreign_files(tmp_path, suffix, capfd):
     path = tmp_path / f"a{suffix}"
     assert "No such file" in refusal(path)
@@ -288,7 +296,7 @@ def test_a_file_cannot_make_gdal_read_another(tmp_path):
     )
     assert "not a whole PNG" in refusal(tmp_path / "virtual.tif")
     alone = read(path).digest
-    (tmp_path / "a.pgw").write_text("2\n0\n0\n-2\n100\n100\n")
+    (tmp_path / "a.prj").write_text('LOCAL_CS["mine"]')
     (tmp_path / "a.png.aux.xml").write_text(
         '<PAMDataset><PAMRasterBand band="1"><NoDataValue>255</NoDataValue></PAMRasterBand>'
         "</PAMDataset>"

@@ -37,10 +37,24 @@ def test_text_as_people_save_it(tmp_path, form):
 
 
 def test_moving_ai_letters(tmp_path):
-    (path := tmp_path / "a.map").write_text("type octile\nwidth 7\nheight 1\nmap\n.GS@OTW")
-    assert read(path).walkable.tolist() == [[True] * 3 + [False] * 4]
-    assert read(path, cell_size=2).frame.bounds == (0, 0, 14, 2)
+    (path := tmp_path / "a.map").write_text("type octile\nwidth 8\nheight 1\nmap\n.GSE@OTW")
+    assert read(path).walkable.tolist() == [[True] * 4 + [False] * 4]
+    assert read(path, cell_size=2).frame.bounds == (0, 0, 16, 2)
     assert "--threshold does not apply" in refusal(path, threshold=1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rooms_of_three_cells_are_regions(tmp_path, analyze, seed):
+    ground, random = np.ones((33, 33), bool), np.random.default_rng(seed)
+    ground[::4] = ground[:, ::4] = False
+    for wall in range(4, 32, 4):
+        for room in range(1, 32, 4):
+            ground[wall, room + random.integers(3)] = random.random() < 0.8
+            ground[room + random.integers(3), wall] = random.random() < 0.8
+    (path := tmp_path / "a.map").write_text(movingai_text(ground))
+    assert len(analyze(read(path)).regions) == 64
+    path.write_text(movingai_text(random.random((33, 33)) < 0.8))
+    assert read(path).profile.min_radius == 2
 
 
 @pytest.mark.parametrize(
@@ -99,10 +113,13 @@ def ros(tmp_path):
     ("changes", "free"),
     [
         ({}, [0, 0, 0, 0, 1, 1]),
-        ({"free_thresh": 0.25}, [0, 0, 0, 1, 1, 1]),
+        ({"free_thresh": 0.25}, [0, 0, 0, 0, 1, 1]),
+        ({"free_thresh": 0.25, "mode": "scale"}, [0, 0, 0, 1, 1, 1]),
+        ({"free_thresh": 0}, [0, 0, 0, 0, 0, 1]),
+        ({"origin": "[0, 0, .NaN]"}, [0, 0, 0, 0, 1, 1]),
         ({"negate": 1}, [1, 1, 0, 0, 0, 0]),
         ({"negate": "true", "mode": "Scale"}, [1, 1, 0, 0, 0, 0]),
-        ({"mode": "raw"}, [1, 1, 0, 0, 0, 0]),
+        ({"mode": "raw", "negate": 1}, [1, 0, 0, 0, 0, 0]),
         ({"mode": "raw", "free_thresh": "5e-2"}, [1, 0, 0, 0, 0, 0]),
     ],
 )
@@ -120,13 +137,13 @@ def test_ros_coordinates(ros):
     assert turned.cell((-1.01, 2.14)) == (1, 2)
 
 
-def test_ros_takes_the_mean_of_a_colour(ros, tmp_path):
+def test_ros_takes_the_luma_of_a_colour(ros, tmp_path):
     Image.fromarray(np.uint8([[[255, 255, 0], [255, 160, 255]]])).save(tmp_path / "floor.png")
-    assert read(ros(image="floor.png")).walkable.tolist() == [[False, True]]
+    assert read(ros(image="floor.png")).walkable.tolist() == [[True, False]]
 
 
 def test_ros_transparent_is_unknown(ros, tmp_path):
-    Image.fromarray(np.uint8([[[255, 255], [255, 0]]])).save(tmp_path / "floor.png")
+    Image.fromarray(np.uint8([[[255, 255], [255, 254]]])).save(tmp_path / "floor.png")
     assert read(ros(image="floor.png")).walkable.tolist() == [[True, False]]
 
 
@@ -149,8 +166,8 @@ def test_bad_ros_maps(ros, changes, message):
 
 
 @needs_maps
-def test_grey_205_follows_the_yaml():
-    for name, lowest in {"depot": 205, "tb3_sandbox": 206}.items():
+def test_unmapped_grey_is_not_ground():
+    for name, lowest in {"depot": 206, "tb3_sandbox": 206}.items():
         with Image.open(MAPS / "ros" / f"{name}.pgm") as image:
             expected = np.asarray(image) >= lowest
         assert np.array_equal(read(MAPS / "ros" / f"{name}.yaml").walkable, expected)

@@ -92,3 +92,14 @@ def test_the_command_prints_draws_and_stores(analyze, terrain, db, tmp_path, mon
     assert terrain("influence", m.name, "units.csv", "-o", "empty.svg")[0] == 0
     status, out, err = terrain("influence", m.name, "missing.csv")
     assert (status, out) == (1, "") and "missing.csv" in err
+
+
+def test_a_title_and_sides_of_other_names(tmp_path):
+    frame, path = Frame(20, 20), tmp_path / "units.csv"
+    path.write_text('"Minute 5, x and y, in cells\n\nx;y;strength;side\n1;2;3;Blue\n4;5;6;red\n')
+    assert read_units(path, frame, "blue")["strengths"].tolist() == [3, -6]
+    assert read_units(path, frame, "RED,blue")["strengths"].tolist() == [3, 6]
+    with pytest.raises(pipeline.TerrainError, match=r"row 4: side must be .* --friend"):
+        read_units(path, frame)
+    with pytest.raises(pipeline.TerrainError, match="'green'; the sides are 'blue', 'red'"):
+        read_units(path, frame, "green")
