@@ -93,7 +93,9 @@ def by_colours(
     codes = np.unique(packed[raster.valid])
     present = np.stack([codes >> 16, codes >> 8 & 255, codes & 255], axis=1).astype(np.float32)
     is_crisp = len(present) <= _CRISP
-    others = list(present) if is_crisp else [found.rgb for found in census(raster, True)]
+    # Compression leaves patches of colours that nobody drew.
+    areas = [f.rgb for f in census(raster, True) if f.share > 0.01 or not raster.lossy]
+    others = list(present) if is_crisp else areas
 
     anchors, is_ground = [], []
     for colours, side in ((walkable, True), (blocked, False)):
@@ -115,7 +117,7 @@ def by_colours(
     # Thin walls fill no area, and show as colours that no blend of the others explains.
     while len(present) and len(anchors) < _MOST + len(is_ground) and not (walkable and blocked):
         away = _nearest(present, anchors)[1] if anchors else np.full(1, np.inf)
-        if away.max() < _APART:
+        if away.max() < _APART * (1.5 if raster.lossy else 1):
             break
         anchors.append(present[away.argmax()])
     is_ground += [not walkable] * (len(anchors) - len(is_ground))

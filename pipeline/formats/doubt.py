@@ -4,6 +4,7 @@ It is if the ground looks like a floor, and nothing that is blocked does.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,34 @@ _DISTINCT = 4 * NOISE
 _ROOM_SHARE = 0.004
 #: Faint lines are at most this many cells wide.
 _LINE_WIDTH = 4
+#: Sharpening draws a light line beside each edge, which is at most twice this many cells wide.
+HALO = 2
+
+
+def unclear(raster: Raster, known: NDArray[Any], low: float, high: float, invert: bool) -> str:
+    """Return why the values do not part into dark and light, or nothing."""
+    is_byte = known.dtype == np.uint8
+    if is_byte and high - low < NOISE and raster.colours is not None:
+        spread = max(np.ptp(band[raster.valid]) for band in raster.colours)
+        if spread > 4 * NOISE:
+            return "its colours are about equally light"
+    is_dark = low == high == 0 or (is_byte and 1 < high < 128)
+    if is_dark and not invert and known.size < raster.valid.size:
+        way = "--invert" if high == 0 else "--threshold -1"
+        return f"all is dark, transparent or nodata. Give {way} if the dark cells are ground"
+    if low >= 0 and high > 127 and ((known > low) & (known < NOISE)).any():
+        second = known.max(where=known < high, initial=low).item()
+        if 1 <= second < NOISE and fills_areas((raster.values == second) & raster.valid):
+            return (
+                f"{low:g} and {second:g} may be two classes or one black, beside {high:g}. Give "
+                f"--threshold {low:g} if {second:g} is walkable too, or else --threshold {second:g}"
+            )
+    return ""
+
+
+def fills_areas(cells: NDArray[np.bool_]) -> bool:
+    """Say whether a tenth of the cells lie deeper among their like than any of a halo does."""
+    return bool(10 * np.count_nonzero(~grown(~cells, HALO)) > np.count_nonzero(cells))
 
 
 def doubt(raster: Raster, ground: NDArray[np.bool_], invert: bool) -> str:
@@ -28,10 +57,14 @@ def doubt(raster: Raster, ground: NDArray[np.bool_], invert: bool) -> str:
     opaque, is_ground = raster.valid[rows, columns], ground[rows, columns]
     if not is_ground.any():
         return ""
-    light = _lightness(rgb_at(raster, rows, columns), invert)
+    rgb = rgb_at(raster, rows, columns)
+    light = _lightness(rgb, invert)
     ink, paper = np.sort(light[opaque])[opaque.sum() // 500], np.median(light[is_ground])
     share, clear = is_ground.mean(), 1 - opaque.mean()
-    areas = [area for area in census(raster, areas_only=True) if area.share > _ROOM_SHARE]
+    # Light ground among darker greys raises no question of colour, and is spared the census.
+    is_odd = opaque & ((np.ptp(rgb, axis=0) > 2 * NOISE) | (is_ground != (light > _SHADE)))
+    areas = census(raster, areas_only=True) if is_odd.mean() > _ROOM_SHARE else []
+    areas = [area for area in areas if area.share > _ROOM_SHARE]
     areas.sort(key=lambda area: float(_lightness(area.rgb, invert)))
     floors = [area for area in areas if ground[area.cell]]
     walls = [area for area in areas if not ground[area.cell]]
@@ -103,20 +136,20 @@ def _faint_lines(
     raster: Raster, ground: NDArray[np.bool_], rows: NDArray[np.intp], columns: NDArray[np.intp]
 ) -> int:
     """Count those of the cells that lie in a line across the ground, with nothing darker in it."""
-    steps = np.arange(1, _LINE_WIDTH + 1)[:, None]
-    own, (height, width) = rgb_at(raster, rows, columns)[:, None], ground.shape
-
-    def way_out(down: int, right: int) -> NDArray[np.intp]:
-        way = (
-            (rows + down * steps).clip(0, height - 1),
-            (columns + right * steps).clip(0, width - 1),
-        )
-        is_plain = np.abs(rgb_at(raster, *way) - own).max(axis=0) < _DISTINCT
-        reached = ground[way] & np.logical_and.accumulate(is_plain | ground[way])
-        return np.where(reached, steps, 2 * _LINE_WIDTH).min(axis=0)
-
-    across = np.minimum(way_out(0, 1) + way_out(0, -1), way_out(1, 0) + way_out(-1, 0))
-    return int(np.count_nonzero(across - 1 <= _LINE_WIDTH))
+    steps = np.arange(1, _LINE_WIDTH + 1)[:, None] * np.array([1, -1])[:, None, None]
+    is_line = np.zeros(len(rows), np.bool_)
+    for down, right in ((0, 1), (1, 0)):
+        # By side, step and cell.
+        y = (rows + down * steps).clip(0, ground.shape[0] - 1)
+        x = (columns + right * steps).clip(0, ground.shape[1] - 1)
+        is_ground = ground[y, x]
+        width = is_ground.argmax(axis=1).sum(axis=0) + 1
+        thin = np.flatnonzero(is_ground.any(axis=1).all(axis=0) & (width <= _LINE_WIDTH))
+        own = rgb_at(raster, rows[thin], columns[thin])[:, None, None]
+        is_plain = np.abs(rgb_at(raster, y[..., thin], x[..., thin]) - own).max(axis=0) < _DISTINCT
+        is_past = np.logical_or.accumulate(is_ground[..., thin], axis=1)
+        is_line[thin] |= (is_plain | is_past).all(axis=(0, 1))
+    return int(is_line.sum())
 
 
 def _is_lines(ground: NDArray[np.bool_]) -> bool:

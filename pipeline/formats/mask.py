@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.formats.colours import NOISE, by_colours, is_picture, listing
-from pipeline.formats.doubt import doubt
+from pipeline.formats.doubt import HALO, doubt, fills_areas, unclear
 from pipeline.formats.options import Options
 from pipeline.formats.raster import Raster
 from pipeline.grid.masks import grown
@@ -18,8 +18,6 @@ _TONE_SHARE = 0.0005
 _MOST_TONES, _SLOPE_SHARE = 24, 0.02
 #: On a shaded plan, free space is above this level.
 _PAPER = 250
-#: Sharpening draws a light line beside each edge, which is at most twice this many cells wide.
-_HALO = 2
 
 
 def to_mask(raster: Raster, options: Options) -> NDArray[np.bool_]:
@@ -48,7 +46,7 @@ def _light(raster: Raster, invert: bool) -> NDArray[np.bool_]:
     is_byte = values.dtype == np.uint8
     white = 1 if high <= 1 else 255 if high <= 255 else 65535
     is_plain = low == high or (is_byte and high - low < NOISE and low > 127)
-    reason, is_mask = _unclear(raster, known, low, high, invert), False
+    reason, is_mask = unclear(raster, known, low, high, invert), False
     if reason:
         raise TerrainError(f"ambiguous as a mask: {reason}")
     if is_plain:
@@ -75,27 +73,6 @@ def _light(raster: Raster, invert: bool) -> NDArray[np.bool_]:
     return ground
 
 
-def _unclear(raster: Raster, known: NDArray[Any], low: float, high: float, invert: bool) -> str:
-    """Return why the values do not part into dark and light, or nothing."""
-    is_byte = known.dtype == np.uint8
-    if is_byte and high - low < NOISE and raster.colours is not None:
-        spread = max(np.ptp(band[raster.valid]) for band in raster.colours)
-        if spread > 4 * NOISE:
-            return "its colours are about equally light"
-    is_dark = low == high == 0 or (is_byte and 1 < high < 128)
-    if is_dark and not invert and known.size < raster.valid.size:
-        way = "--invert" if high == 0 else "--threshold -1"
-        return f"all is dark, transparent or nodata. Give {way} if the dark cells are ground"
-    if low >= 0 and high > 127 and ((known > low) & (known < NOISE)).any():
-        second = known.max(where=known < high, initial=low).item()
-        if 1 <= second < NOISE and _fills_areas((raster.values == second) & raster.valid):
-            return (
-                f"{low:g} and {second:g} may be two classes or one black, beside {high:g}. Give "
-                f"--threshold {low:g} if {second:g} is walkable too, or else --threshold {second:g}"
-            )
-    return ""
-
-
 def _cut(levels: NDArray[np.uint8], raster: Raster) -> int | None:
     """Return the level above which a picture is free, or None if it is no picture of a mask.
 
@@ -108,8 +85,10 @@ def _cut(levels: NDArray[np.uint8], raster: Raster) -> int | None:
     if len(present) < 2:
         return None
     # The contrast at each cell: how far its neighbours to the right and below are from it.
-    padded = np.pad(levels, (0, 1), "edge").astype(np.int16)
-    contrast = np.abs(padded[1:, :-1] - levels) + np.abs(padded[:-1, 1:] - levels)
+    contrast = np.zeros(levels.shape, np.uint8)
+    for here, there in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+        gap = np.maximum(levels[here], levels[there]) - np.minimum(levels[here], levels[there])
+        contrast[here] += np.minimum(gap, ~contrast[here])  # up to 255
     flat = _histogram(levels, (contrast == 0) & raster.valid)
     tones = present if len(present) <= 3 else np.flatnonzero(flat > _TONE_SHARE * counts.sum())
     if len(tones) > _MOST_TONES:
@@ -118,7 +97,7 @@ def _cut(levels: NDArray[np.uint8], raster: Raster) -> int | None:
     middle = (present[0] + present[-1]) // 2
     ink, paper = _median(counts, 0, middle), _median(counts, middle + 1, 255)
     # The halo of a sharpened picture is flat too, but only in lines.
-    if len(tones) and tones[-1] > paper + NOISE and _fills_areas(levels >= tones[-1] - NOISE):
+    if len(tones) and tones[-1] > paper + NOISE and fills_areas(levels >= tones[-1] - NOISE):
         paper = int(tones[-1])
     shades = tones[(tones > min(ink, 64) + 2 * NOISE) & (tones < paper - NOISE)]
 
@@ -132,7 +111,7 @@ def _cut(levels: NDArray[np.uint8], raster: Raster) -> int | None:
     if counts[between].sum() > counts[level >= paper - span / 4].sum() * 0.6:
         return None
     # Only a halo or grain outshines paper. This is level ground in a hillshade.
-    halo = grown(levels <= middle, _HALO) & (span > 6 * NOISE)
+    halo = grown(levels <= middle, HALO) & (span > 6 * NOISE)
     glare = np.count_nonzero((levels > paper + span // 4) & ~halo & raster.valid)
     if glare > max(counts[: middle + 1].sum() / 4, _SLOPE_SHARE * counts.sum()):
         return None
@@ -141,11 +120,6 @@ def _cut(levels: NDArray[np.uint8], raster: Raster) -> int | None:
     if raster.transform or paper < _PAPER - NOISE:
         return None  # These are classes or terraces, and no plan.
     return (int(shades[-1]) + paper) // 2 if raster.lossy or paper <= _PAPER else _PAPER
-
-
-def _fills_areas(cells: NDArray[np.bool_]) -> bool:
-    """Say whether a tenth of the cells lie deeper among their like than any of a halo does."""
-    return bool(10 * np.count_nonzero(~grown(~cells, _HALO)) > np.count_nonzero(cells))
 
 
 def _histogram(levels: NDArray[np.uint8], counted: NDArray[np.bool_]) -> NDArray[np.intp]:

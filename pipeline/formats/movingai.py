@@ -64,7 +64,8 @@ def read_movingai(path: Path, options: Options) -> Terrain:
 
 
 def _has_small_rooms(ground: NDArray[np.bool_]) -> bool:
-    """Say whether most of the ground is in rooms of just 3 x 3 cells."""
+    """Say whether most of the ground is in rooms of just 3 x 3 cells, going by 64 middle rows."""
+    ground = ground[max(len(ground) // 2 - 32, 0) :][:64]
     wide = ground[:, :-2] & ground[:, 1:-1] & ground[:, 2:]
     fits = np.pad(wide[:-2] & wide[1:-1] & wide[2:], 1)
     slides = fits[:-2, 1:-1] | fits[2:, 1:-1] | fits[1:-1, :-2] | fits[1:-1, 2:]

@@ -31,6 +31,11 @@ _GDAL_SETTINGS = {
 _TURNS = {"2": 0, "3": 2, "4": 2, "5": 1, "6": 3, "7": 3, "8": 1}
 _MIRRORED = ("2", "4", "5", "7")
 _ORIENTATION_TAG = 0x0112
+_ORIENTATION_SIGNS = {
+    b"\x89P": (b"eXIf", b"profile type exif"),
+    b"II": (b"\x12\x01\x03\x00",),
+    b"MM": (b"\x01\x12\x00\x03",),
+}
 _PILLOW_ERRORS = (SyntaxError, ValueError, OSError, EOFError, struct.error)
 
 
@@ -89,13 +94,10 @@ def read_raster(path: Path, heights: bool = False, upright: bool = True) -> Rast
 
 def _orientation(file: BinaryIO, start: bytes) -> str:
     """Return the EXIF orientation of a PNG or a TIFF, which GDAL does not tell."""
-    if start == b"\x89PNG":
-        # Pillow would decode the whole picture to find that it has none.
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            if data.find(b"eXIf") < 0 and data.find(b"profile type exif") < 0:
-                return ""
-    elif start[:2] not in (b"II", b"MM"):
-        return ""
+    # Few have one, and looking for its bytes spares the rest Pillow's import and a second decoding.
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if all(data.find(sign) < 0 for sign in _ORIENTATION_SIGNS.get(start[:2], ())):
+            return ""
     from PIL import Image, PngImagePlugin
 
     file.seek(0)
