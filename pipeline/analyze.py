@@ -1,70 +1,76 @@
-"""The analysis, from a terrain to a stored map: the paper's five steps, then its caches."""
+"""The analysis, from a terrain to its record. Each stage is a function of plain data."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
+from pipeline.bases.describe import closest_bases, describe_bases, list_unserved
+from pipeline.bases.distances import distances_between_bases, flood_from_starts
+from pipeline.bases.roles import find_roles
 from pipeline.bases.sites import find_sites
 from pipeline.geometry.contours import trace_obstacles
 from pipeline.geometry.nodes import find_nodes
 from pipeline.geometry.prune import medial_axis
+from pipeline.geometry.shapes import Cutting, Faces, draw_shapes
 from pipeline.geometry.simplify import simplify
 from pipeline.geometry.voronoi import voronoi
-from pipeline.map.map import Map
-from pipeline.model.features import Layout
+from pipeline.grid.clearance import clearance
+from pipeline.model.record import Record
 from pipeline.model.terrain import Terrain
-from pipeline.state import State
-from pipeline.store.writer import Writer
-from pipeline.survey.chokepoints import measure_chokepoints
+from pipeline.navigation.hpa.gates import build_gates
+from pipeline.schedule import Schedule
+from pipeline.survey.areas import find_areas
+from pipeline.survey.chokepoints import closest_chokepoints, measure_chokepoints
+from pipeline.survey.gaps import measure_gaps
+from pipeline.survey.ground import label_islands, passable_ground
 from pipeline.survey.regions import label_regions, measure_regions
 
 
-def analyze(name: str, terrain: Terrain, store: Writer, done: Callable[[str], None]) -> Map:
-    """Analyse and store the map. `done` is called with each stage's name as it ends.
+def analyze(
+    name: str, terrain: Terrain, split: Callable[[Cutting], Faces], run: Schedule
+) -> Record:
+    """List the stages with `run`. The record's parts are pending until that has finished."""
+    # The paper's steps
+    contours = run(trace_obstacles, terrain)
+    diagram = run(voronoi, contours)
+    axis = run(medial_axis, diagram, terrain.profile.min_radius)
+    nodes = run(find_nodes, terrain, contours, diagram, axis)
+    outlines = run(simplify, contours, nodes.corners)
+    cutting = run(draw_shapes, terrain.frame, outlines, nodes)
+    faces = run.in_database(split, cutting)
+    labels = run(label_regions, terrain.frame, faces.polygons, contours.bare)
 
-    Three work at once: this thread, PostGIS, and a second thread. That one gets only the passes
-    over whole grids, whose kernels release the GIL.
-    """
-    state = State(terrain)
-    with ThreadPoolExecutor(1) as beside:
-        # A head start on `state.grids`, which would raise any error again.
-        beside.submit(lambda: (state.islands, state.clearance))
-        store.put_map(name)
-        done("input")
-        state.sites = find_sites(terrain)
-        done("bases")
-        grids = beside.submit(state.grids)
-        distances = beside.submit(lambda: state.exact_distances)
-        contours = trace_obstacles(terrain)
-        done("contours")
-        diagram = voronoi(contours)
-        done("voronoi")
-        axis = medial_axis(diagram, terrain.profile.min_radius)
-        done("prune")
-        nodes = find_nodes(terrain, contours, diagram, axis)
-        del diagram, axis  # hundreds of megabytes on a large map
-        done("nodes")
-        outlines = simplify(contours, nodes.corners.ravel())
-        wait_for_split = store.split(outlines, nodes.probes, nodes.centres)
-        done("simplify")
+    # Bases
+    passable = run(passable_ground, terrain)
+    islands = run(label_islands, passable)
+    sites = run(find_sites, terrain)
+    bases = run(describe_bases, terrain, sites, labels, islands)
+    regions = run(measure_regions, terrain, nodes, faces.polygons, labels, islands, bases)
 
-        store.put_scene(state)
-        store.put_grids(**grids.result())
-        done("areas and floods")
-        obstacles, lines, polygons = wait_for_split()
-        done("split")
+    # Blockers
+    gaps = run(measure_gaps, terrain, nodes.ends, contours.bare, passable)
+    chokepoints = run(measure_chokepoints, terrain, nodes, faces.lines, regions, labels, gaps)
 
-        labels = label_regions(polygons, terrain.frame, contours.bare)
-        store.put_grids(labels=labels)
-        regions = measure_regions(terrain, nodes, polygons, labels)
-        chokepoints = measure_chokepoints(terrain, nodes, lines, regions, labels)
-        analysed = Map(name, Layout(terrain, obstacles, regions, chokepoints, labels), state)
-        store.put_chokepoints(analysed)
-        done("labels and features")
-        closest = beside.submit(lambda: analysed.closest_chokepoint)
-        store.put_gates(analysed)
-        store.put_regions(analysed)
-        distances.result()
-        store.put_bases(analysed)
-        store.put_grids(closest_chokepoint=closest.result())
-        done("caches and roles")
-    return analysed
+    # Caches
+    gates = run(build_gates, labels, passable, nodes.ends, nodes.regions)
+    from_starts = run(flood_from_starts, terrain, passable, sites)
+    base_steps = run(distances_between_bases, terrain, passable, gates, sites, from_starts)
+
+    return Record(
+        name=name,
+        terrain=terrain,
+        obstacles=cutting.obstacles,
+        regions=regions,
+        chokepoints=chokepoints,
+        bases=bases,
+        labels=labels,
+        islands=islands,
+        gates=gates,
+        base_steps=base_steps,
+        roles=run(find_roles, terrain, regions, chokepoints, bases, base_steps),
+        unserved=run(list_unserved, sites),
+        areas=run(find_areas, terrain),
+        closest_chokepoint=run(
+            closest_chokepoints, terrain, nodes.ends, contours.bare, passable, gaps
+        ),
+        closest_base=run(closest_bases, terrain, passable, sites),
+        clearance=run(clearance, passable),
+    )

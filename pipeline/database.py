@@ -1,6 +1,7 @@
 """The database of maps, as Python programs see it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from pipeline.errors import TerrainError
@@ -8,13 +9,14 @@ from pipeline.store import catalogue, statements
 from pipeline.store.catalogue import check_name
 from pipeline.store.files import query
 from pipeline.store.schema import ensure_current
-from pipeline.store.server import Server
+from pipeline.store.server import Connection, Server
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from sqlalchemy import Engine
 
     from pipeline.map.map import Map
+    from pipeline.model.record import Record
     from pipeline.model.terrain import Terrain
 
 
@@ -53,11 +55,13 @@ class Database:
     ) -> Map:
         """Analyse a map and store it in one transaction, under `name` or that of its file.
 
-        If that very input is stored under the name already, it is just loaded. Other input under
-        a used name is refused unless `replace` is set. `on_stage` hears of each stage as it ends.
+        If that very input is stored under the name already, it is just loaded, or mended if it is
+        damaged. Other input under a used name is refused unless `replace` is set. `on_stage` hears
+        of each stage as it ends, in the thread that ran it.
         """
+        from pipeline.map.map import Map
         from pipeline.model.terrain import Terrain
-        from pipeline.store.writer import writing
+        from pipeline.store.reader import Reader
 
         if not isinstance(terrain, Terrain):
             raise TerrainError(f"expected a Terrain, as from pipeline.read, not {terrain!r:.60}")
@@ -67,23 +71,29 @@ class Database:
             check_crs(terrain.frame.crs)
         name = check_name(terrain.name or terrain.fingerprint if name is None else name)
         with self.server.session() as connection:
-            with writing(connection, name, terrain, replace) as store:
-                if store is None:
-                    from pipeline.store.reader import Reader
-
-                    return Reader(connection, name).map()
-                from pipeline.analyze import analyze
-
-                analysed = analyze(name, terrain, store, on_stage)
+            with connection.transaction():
+                stored = catalogue.lock_name(connection, name)
+                if stored == terrain.digest and not replace:
+                    with suppress(catalogue.Damaged):
+                        return Map(Reader(connection, name).record())
+                elif stored and not replace:
+                    raise TerrainError(
+                        f"a different map, or the same with other settings, is stored as {name!r}: "
+                        "choose another name, or use --replace (in Python, replace=True)"
+                    )
+                elif stored:
+                    catalogue.refuse_to_drop_fields(connection, name, terrain.frame)
+                record = _analyze_and_write(connection, name, terrain, on_stage)
             on_stage("commit")
-        return analysed
+        return Map(record)
 
     def map(self, name: str) -> Map:
         """Load a stored map. It stays usable after the connection closes."""
+        from pipeline.map.map import Map
         from pipeline.store.reader import reading
 
         with self.server.session() as connection, reading(connection, check_name(name)) as stored:
-            return stored.map()
+            return Map(stored.record())
 
     def terrain(self, name: str) -> Terrain:
         """Load a stored map's input: its grids, objects and settings."""
@@ -98,10 +108,10 @@ class Database:
             return catalogue.list_maps(connection)
 
     def require(self, name: str) -> str:
-        """Return the name as it is stored; it is an error if no map has it."""
+        """Return the name as it is stored; it is an error if no map, or a damaged one, has it."""
         name = check_name(name)
-        if not self.sql("SELECT 1 FROM terrain_data.maps WHERE name = %s", [name]):
-            raise catalogue.no_such_map(name)
+        with self.server.session() as connection:
+            catalogue.require(connection, name)
         return name
 
     def delete(self, name: str) -> None:
@@ -117,6 +127,13 @@ class Database:
 
         with self.server.session() as connection:
             store_field(connection, check_name(name), field, grid)
+
+    def delete_field(self, name: str, field: str) -> None:
+        name = check_name(name)
+        with self.server.session() as connection, connection.transaction():
+            if not catalogue.lock_name(connection, name):
+                raise catalogue.no_such_map(name)
+            catalogue.delete_field(connection, name, check_name(field))
 
     def balance(self, name: str) -> list[dict[str, Any]]:
         """Return each measure of each start, as in the view `terrain.balance`."""
@@ -140,3 +157,20 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _analyze_and_write(
+    connection: Connection, name: str, terrain: Terrain, on_stage: Callable[[str], None]
+) -> Record:
+    from pipeline.analyze import analyze
+    from pipeline.model.record import Record
+    from pipeline.schedule import Schedule, resolved
+    from pipeline.store.writer import writing
+
+    run = Schedule(on_stage)
+    with writing(connection, name, terrain) as writer:
+        run.in_database(writer.put_input)
+        pending = analyze(name, terrain, writer.split, run)
+        writer.put_record(pending, run)
+        run.finish()
+    return Record(**{part: resolved(value) for part, value in vars(pending).items()})

@@ -9,25 +9,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.model import checks
-from pipeline.model.features import Area, Sites
-from pipeline.model.frame import Point
+from pipeline.model.features import Site, Sites
 from pipeline.model.objects import REMOVABLE, Box, MapObject, footprints
-from pipeline.model.record import SCENE_GRIDS
+from pipeline.model.record import Record
 from pipeline.model.terrain import Terrain
 
 if TYPE_CHECKING:
     from pipeline.navigation.navigator import Navigator
 
 
-#: Exact distances from a base cost a flood of the whole map. All bases get them if that comes to
-#: no more than so many cells; else up to so many starts do, and the rest get estimates.
-EXACT_CELLS, EXACT_STARTS = 2**20, 8
-
-
 class State:
     """The terrain less the objects in `gone`, and with `buildings` added. It never changes.
 
-    Each part is worked out when it is first asked for.
+    `record` is the terrain's analysis, if it has one. What that does not give is worked out, by
+    the analysis' own stages, when it is first asked for. Kernels are imported only then, so a
+    stored map opens without numba. `unbuilt` is the passable ground without the buildings.
     """
 
     def __init__(
@@ -35,11 +31,15 @@ class State:
         terrain: Terrain,
         gone: frozenset[int] = frozenset(),
         buildings: frozenset[Box] = frozenset(),
-        sites: Sites | None = None,
+        record: Record | None = None,
+        unbuilt: NDArray[np.bool_] | None = None,
     ) -> None:
         self.terrain, self.gone, self.buildings = terrain, gone, buildings
-        if sites is not None:
-            self.sites = sites
+        self._record, self._given_unbuilt = record, unbuilt
+        #: The record, if it was made in this very state.
+        self.recorded: Record | None = None
+        if record and (record.gone, record.buildings) == (gone, buildings):
+            self.recorded = record
 
     def without(self, object_ids: Iterable[int]) -> State:
         objects = self.terrain.objects
@@ -48,7 +48,7 @@ class State:
         for number in ids:
             if objects[number - 1].kind not in REMOVABLE:
                 raise TerrainError(f"object {number} is a {objects[number - 1].kind}, which stays")
-        return State(self.terrain, self.gone.union(ids), self.buildings, self.sites)
+        return State(self.terrain, self.gone.union(ids), self.buildings, self._record)
 
     def with_buildings(self, boxes: ArrayLike) -> State:
         return self._built(self.buildings | self._boxes(boxes))
@@ -60,12 +60,7 @@ class State:
         return self._built(self.buildings - removed)
 
     def _built(self, buildings: frozenset[Box]) -> State:
-        state = State(self.terrain, self.gone, buildings, self.sites)
-        state._unbuilt = self._unbuilt
-        return state
-
-    def grids(self) -> dict[str, NDArray[Any]]:
-        return {name: getattr(self, name) for name in SCENE_GRIDS}
+        return State(self.terrain, self.gone, buildings, self._record, self._unbuilt)
 
     @cached_property
     def objects(self) -> tuple[MapObject, ...]:
@@ -81,23 +76,19 @@ class State:
         """The ground that objects and buildings leave, less the cracks that no unit fits."""
         if not self.buildings:
             return self._unbuilt
-        from pipeline.grid.cracks import without_cracks
+        from pipeline.survey.ground import built_over
 
-        free = self._unbuilt.copy()
-        free.ravel()[self.building_cells] = False
-        return without_cracks(free, self._unbuilt, self.terrain.profile.min_gap)
+        return built_over(self.terrain, self._unbuilt, self.building_cells)
 
     @cached_property
     def _unbuilt(self) -> NDArray[np.bool_]:
-        free, profile = self.terrain.passable(without=self.gone), self.terrain.profile
-        if profile.min_gap == 1:
-            return free
-        from pipeline.grid.cracks import without_cracks, without_pockets
+        if self._given_unbuilt is not None:
+            return self._given_unbuilt
+        if self.recorded and not self.buildings:
+            return self.recorded.islands > 0
+        from pipeline.survey.ground import passable_ground
 
-        free = without_cracks(free, self.terrain.walkable, profile.min_gap)
-        return without_pockets(
-            free, self.terrain.walkable, profile.hall_width * profile.hall_height
-        )
+        return passable_ground(self.terrain, self.gone)
 
     @cached_property
     def navigator(self) -> Navigator:
@@ -108,77 +99,38 @@ class State:
 
     @cached_property
     def sites(self) -> Sites:
+        if self._record:
+            sites = (Site(b.position, b.resources, b.is_start) for b in self._record.bases)
+            return Sites(tuple(sites), tuple(self._record.unserved))
         from pipeline.bases.sites import find_sites
 
         return find_sites(self.terrain)
 
     @cached_property
-    def areas(self) -> tuple[Area, ...]:
-        from pipeline.survey.areas import find_areas
-
-        return find_areas(self.terrain)
-
-    @cached_property
-    def exact_distances(self) -> dict[int, NDArray[np.float64]]:
-        """For some sites, by index, the exact ground distance to each site."""
-        sites, frame = self.sites.sites, self.terrain.frame
-        starts = [index for index, site in enumerate(sites) if site.is_start][:EXACT_STARTS]
-        if len(sites) * self.passable.size <= EXACT_CELLS:
-            starts = list(range(len(sites)))
-        if not starts:
-            return {}
-        from pipeline.grid.flood import flood
-
-        cells = self.navigator.ground_cells([site.position for site in sites])
-        rows = {}
-        for index in starts:
-            field = flood(self.passable, cells[index : index + (cells[index] >= 0)]).distance
-            rows[index] = np.where(cells >= 0, field.take(cells) * frame.cell_size, np.inf)
-            rows[index][index] = 0
-        return rows
-
-    @cached_property
     def islands(self) -> NDArray[Any]:
         """Each passable cell's island, from 1 and the largest first; 0 on blocked cells."""
-        from pipeline.grid.components import find_runs, paint
+        if self.recorded:
+            return self.recorded.islands
+        from pipeline.survey.ground import label_islands
 
-        runs = find_runs(self.passable, diagonal=False)
-        by_size = np.argsort(-runs.areas[1:], kind="stable")
-        number = np.zeros(len(by_size) + 1, np.min_scalar_type(len(by_size)))
-        number[by_size + 1] = np.arange(1, len(by_size) + 1)
-        islands = np.zeros(self.passable.shape, number.dtype)
-        paint(islands, runs.row, runs.start, runs.end, number[runs.label])
-        return islands
+        return label_islands(self.passable)
 
     @cached_property
     def clearance(self) -> NDArray[Any]:
-        """In quarters of a cell."""
+        """In `CLEARANCE_SCALE` parts of a cell."""
+        if self.recorded:
+            return self.recorded.clearance
         from pipeline.grid.clearance import clearance
 
         return clearance(self.passable)
 
     @cached_property
     def closest_base(self) -> NDArray[Any]:
-        from pipeline.grid.closest import closest_map
+        if self.recorded:
+            return self.recorded.closest_base
+        from pipeline.bases.describe import closest_bases
 
-        cells: list[int] = []
-        ids: list[int] = []
-        for number, site in enumerate(self.sites.sites, 1):
-            seeds = self.hall_cells(site.position, self.passable).tolist()
-            cells += seeds
-            ids += [number] * len(seeds)
-        return closest_map(self.passable, cells, ids)
-
-    def hall_cells(self, position: Point, grid: NDArray[Any]) -> NDArray[np.intp]:
-        """Return the cell at a hall's centre; or, if `grid` is 0 there, those in and round it."""
-        frame, profile = self.terrain.frame, self.terrain.profile
-        row, column = frame.cell(position)
-        if grid[row, column]:
-            return np.array([row * frame.columns + column])
-        down, across = profile.hall_height // 2 + 1, profile.hall_width // 2 + 1
-        rows = np.arange(max(row - down, 0), min(row + down + 1, frame.rows))
-        columns = np.arange(max(column - across, 0), min(column + across + 1, frame.columns))
-        return np.add.outer(rows * frame.columns, columns).ravel()
+        return closest_bases(self.terrain, self.passable, self.sites)
 
     def _boxes(self, given: ArrayLike) -> frozenset[Box]:
         try:

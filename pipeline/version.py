@@ -1,3 +1,3 @@
 """The release, which is stored with each map."""
 
-VERSION = "0.1.2"
+VERSION = "0.2.0"

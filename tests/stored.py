@@ -32,7 +32,7 @@ def write_maps(folder, count, first_seed=0):
     return folder
 
 
-def contents(url, with_times=False):
+def contents(url, with_times=False, name=None):
     """Return, for each map's name, a hash of its rows in each table. No row may be an orphan."""
     found = {}
     ignored = ["map_id", "map"] + ([] if with_times else ["analyzed_at"])
@@ -46,12 +46,13 @@ def contents(url, with_times=False):
                 SELECT name, md5(string_agg(line, '' ORDER BY line COLLATE "C")) FROM (
                     SELECT m.name, md5(ROW({_columns(table, ignored + own)})::text) AS line
                     FROM {table} t LEFT JOIN terrain_data.maps m ON {"m.id = t.id" if own else link}
-                ) lines GROUP BY name
-                """
+                ) lines WHERE %(name)s::text IS NULL OR name = %(name)s GROUP BY name
+                """,
+                {"name": name},
             )
-            for name, digest in hashes:
-                assert name is not None, f"{table} has rows of no map"
-                found.setdefault(name, {})[table.name] = digest
+            for owner, digest in hashes:
+                assert owner is not None, f"{table} has rows of no map"
+                found.setdefault(owner, {})[table.name] = digest
     return found
 
 

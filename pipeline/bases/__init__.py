@@ -1,1 +1,1 @@
-"""Resource clusters, hall sites, and the roles of bases."""
+"""Resource clusters, hall sites, and the distances and roles of bases."""

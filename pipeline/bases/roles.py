@@ -3,11 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.model.features import Base, Chokepoint, Region, Role
+from pipeline.model.record import in_map_units
+from pipeline.model.table import Table
+from pipeline.model.terrain import Terrain
 
 #: How many of the bases nearest a start are considered.
 CANDIDATES = 8
@@ -18,27 +22,52 @@ CONTESTED = 1.1
 #: Ground is held from farther out if that leaves at most this share of the width to guard.
 NARROWER = 0.9
 
-#: By region: each chokepoint that leads out of it, and the region beyond.
-type Exits = dict[int, list[tuple[Chokepoint, int]]]
+
+class Door(NamedTuple):
+    """What roles need to know of a chokepoint."""
+
+    id: int
+    regions: tuple[int, int]
+    width: float
+    blocked: bool
+
+
+#: By region: each door that leads out of it, and the region beyond.
+type Exits = dict[int, list[tuple[Door, int]]]
 
 
 def find_roles(
-    regions: Sequence[Region],
-    chokepoints: Sequence[Chokepoint],
-    bases: Sequence[Base],
-    distances: NDArray[np.float64],
-) -> tuple[Role, ...]:
+    terrain: Terrain,
+    regions: Table[Region],
+    chokepoints: Table[Chokepoint],
+    bases: Table[Base],
+    base_steps: NDArray[np.int32],
+) -> Table[Role]:
+    """Return, for each start in turn: its main, its naturals and its thirds."""
     starts = [base for base in bases if base.is_start and base.region]
+    if not starts:
+        return Table.of(Role, ())
     # Maps put starts without resources where observers are to look.
     starts = [start for start in starts if start.resources] or starts
-    exits: Exits = defaultdict(list)
-    for door in chokepoints:
-        for here, there in (door.regions, door.regions[::-1]):
-            exits[here].append((door, there))
-    rows = {start.id: distances[start.id - 1].tolist() for start in starts}
-    players = [_Player(start, starts, regions, exits, bases, rows) for start in starts]
+    exits = _exits(chokepoints, terrain.profile.min_gap * terrain.cell_size)
+    rows = {s.id: in_map_units(base_steps[s.id - 1], terrain.cell_size).tolist() for s in starts}
+    areas = regions["area"].tolist()
+    players = [_Player(start, starts, areas, exits, tuple(bases), rows) for start in starts]
     taken = {base.id for player in players for base in player.naturals}
-    return tuple(role for player in players for role in player.roles(taken))
+    return Table.of(Role, [role for player in players for role in player.roles(taken)])
+
+
+def _exits(chokepoints: Table[Chokepoint], least_width: float) -> Exits:
+    exits: Exits = defaultdict(list)
+    columns = (
+        chokepoints[name].tolist() for name in ("region_a", "region_b", "width", "open_width")
+    )
+    for number, (one, other, width, open_width) in enumerate(zip(*columns, strict=True), 1):
+        if width >= least_width:
+            door = Door(number, (one, other), width, open_width == 0)
+            exits[one].append((door, other))
+            exits[other].append((door, one))
+    return exits
 
 
 class _Player:
@@ -46,12 +75,13 @@ class _Player:
         self,
         start: Base,
         starts: Sequence[Base],
-        regions: Sequence[Region],
+        areas: Sequence[float],
         exits: Exits,
         bases: Sequence[Base],
         distances: dict[int, list[float]],
     ) -> None:
-        self.start, self.regions, self.exits = start, regions, exits
+        self.start, self.areas, self.exits = start, areas, exits
+        self.settled = {base.region for base in bases}
         self.distance = distances[start.id]
         rivals = [other for other in starts if other.region != start.region]
         self.hostile = {other.region or 0 for other in rivals}
@@ -104,10 +134,10 @@ class _Player:
         held = {base.region or 0}
         doors = self._doors(held, behind)
         # A main or a natural holds its forecourt, but not the middle of the map.
-        room = self.regions[(base.region or 0) - 1].area if role != "third" else 0
+        room = self.areas[(base.region or 0) - 1] if role != "third" else 0
         while True:
-            sides = (self.regions[r - 1] for door in doors for r in door.regions)
-            beyond = {r.id for r in sides if not r.bases and r.area <= room}
+            sides = {region for door in doors for region in door.regions}
+            beyond = {region for region in sides - self.settled if self.areas[region - 1] <= room}
             wider = [
                 (self._doors(held | {r}, behind), r) for r in sorted(beyond - held - {*behind})
             ]
@@ -115,12 +145,12 @@ class _Player:
             if not 0 < _width(better) <= NARROWER * _width(doors):
                 break
             doors, held = better, held | {region}
-            room -= self.regions[region - 1].area
+            room -= self.areas[region - 1]
         ids = tuple(sorted(door.id for door in doors))
         distance = self.distance[base.id - 1]
         return Role(self.start.id, role, base.id, distance, tuple(sorted(held)), ids)
 
-    def _doors(self, held: set[int], behind: Collection[int]) -> list[Chokepoint]:
+    def _doors(self, held: set[int], behind: Collection[int]) -> list[Door]:
         """Return the chokepoints by which an enemy can enter, now or once blockers are gone.
 
         That is not by way of the regions `behind`, unless there is no other way; and where no
@@ -150,5 +180,5 @@ class _Player:
         return set(found)
 
 
-def _width(doors: Sequence[Chokepoint]) -> float:
+def _width(doors: Sequence[Door]) -> float:
     return sum(door.width for door in doors)

@@ -72,7 +72,7 @@ def _store(
 
 
 def _is_done(entry: catalogue.Entry, job: Job, terrain: Terrain | None) -> bool:
-    if job.replace and (job.again or entry.version != VERSION):
+    if not entry.is_whole or (job.replace and (job.again or entry.version != VERSION)):
         return False
     if terrain:
         return entry.digest == terrain.digest

@@ -14,13 +14,11 @@ from pipeline.geometry.rooms import find_rooms
 from pipeline.geometry.voronoi import Voronoi
 from pipeline.grid.components import extremes, label_graph
 from pipeline.grid.jit import kernel
+from pipeline.grid.units import DIAGONAL
 from pipeline.model.terrain import Terrain
 
 #: A point this far from every site is on the same side of a wall before and after simplifying.
-SAFE_CLEARANCE = 0.5**0.5 - TIE
-#: No other wall comes within half a cell of a corner, so this near it its own is the nearest.
-#: sql/schema/20_split.sql looks a quarter of a cell from a probe.
-PROBE_DISTANCE = 0.2
+SAFE_CLEARANCE = DIAGONAL / 2 - TIE
 
 
 class Nodes(NamedTuple):
@@ -34,8 +32,8 @@ class Nodes(NamedTuple):
     regions: NDArray[np.int32]
     #: Where it meets the walls, right then left going from its first region, in the contours.
     corners: NDArray[np.intp]
-    #: For each of those corners in turn, a point on the chokepoint that is just short of it.
-    probes: NDArray[np.float64]
+    #: The `(column, row)` of those two corners.
+    ends: NDArray[np.float64]
     #: The middles of its passage's mouths, in the order of its regions, and the way between them.
     mouths: NDArray[np.float64]
     length: NDArray[np.float64]
@@ -133,8 +131,5 @@ def _chokepoints(
     for pairs in (regions, sides, mouths):
         pairs[backwards] = pairs[backwards, ::-1]
     order = np.lexsort(diagram.sites[sides].sum(axis=1).T)
-    ends = diagram.sites[sides[order]]
-    inward = ends[:, ::-1] - ends
-    probes = ends + PROBE_DISTANCE * inward / np.linalg.norm(inward, axis=2, keepdims=True)
-    corners = diagram.site_corner[sides[order]]
-    return regions[order], corners, probes.reshape(-1, 2), mouths[order], cuts.length[order]
+    corners, ends = diagram.site_corner[sides[order]], diagram.sites[sides[order]].astype(float)
+    return regions[order], corners, ends, mouths[order], cuts.length[order]

@@ -36,7 +36,7 @@ class Outlines(NamedTuple):
 def simplify(contours: Contours, pins: NDArray[np.intp]) -> Outlines:
     """Simplify, keeping the corners `pins`, and those that anchor an obstacle to the border."""
     is_pinned = np.zeros(len(contours.points), np.bool_)
-    is_pinned[pins] = True
+    is_pinned[pins.ravel()] = True
     points, corner, offsets = _simplify_rings(contours, is_pinned)
     rings = Polylines(points[: offsets[-2]], offsets[:-1], contours.obstacle[:-1])
 

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from pipeline.grid.components import find_runs, paint
 from pipeline.grid.jit import kernel
+from pipeline.grid.units import CLEARANCE_SCALE
 
-#: `clearance` counts in this many parts of a cell.
-CLEARANCE_SCALE = 4
 # The free span beyond the map's edge: none, or more than any map has.
 WALLED, OPEN = 0, 25000
 

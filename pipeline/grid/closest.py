@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.grid.flood import flood
 from pipeline.grid.jit import kernel
+from pipeline.grid.units import DIAGONAL
 
 # A key holds a distance in its high half and an id in its low half, so `min` compares both.
-STRAIGHT, SLANT, FAR = 2378 << 32, 3363 << 32, 1 << 62
+STRAIGHT, SLANT, FAR = 2378 << 32, round(2378 * DIAGONAL) << 32, 1 << 62
 
 
 def closest_map(passable: NDArray[np.bool_], cells: ArrayLike, ids: ArrayLike) -> NDArray[Any]:

@@ -1,14 +1,10 @@
 """How a ground unit steps: to any of eight neighbours, but never across a blocked corner."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.grid.jit import inline, kernel
-
-#: √2 to 32 binary places. Sums of steps are then exact, so equal ways tie in any order.
-DIAGONAL = round(math.sqrt(2) * 2**32) / 2**32
+from pipeline.grid.units import DIAGONAL
 
 # Directions go round the compass, so the even ones are straight and the odd ones diagonal.
 ROW_STEP = np.array([0, 1, 1, 1, 0, -1, -1, -1])

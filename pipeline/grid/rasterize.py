@@ -12,7 +12,7 @@ from pipeline.grid.jit import kernel
 
 
 def polygon_rings(
-    polygons: Sequence[shapely.Polygon],
+    polygons: Sequence[shapely.Polygon] | NDArray[Any],
 ) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.intp]]:
     """Return the points of all rings, where each ring starts, and its polygon's id."""
     rings, owner = shapely.get_rings(np.asarray(polygons, object), return_index=True)

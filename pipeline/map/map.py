@@ -8,26 +8,103 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.analysis import Analysis
 from pipeline.errors import TerrainError
-from pipeline.model.features import Base, Chokepoint, Role
+from pipeline.grid.units import CLEARANCE_SCALE
+from pipeline.map.changes import Changes
+from pipeline.model.features import Base, Chokepoint, Region, Role, Unserved
 from pipeline.model.frame import Point, PointLike, is_many
-from pipeline.model.layers import FeatureLayer, tables
+from pipeline.model.layers import FeatureLayer, feature_layers
+from pipeline.model.objects import MapObject
+from pipeline.model.record import Record, in_map_units
+from pipeline.model.table import Table
 from pipeline.state import State
 
 if TYPE_CHECKING:
     from pipeline.influence.field import Field
     from pipeline.map.nearest import ObstacleFinder
     from pipeline.navigation.drops import Drop
+    from pipeline.navigation.hpa.router import Router
     from pipeline.navigation.navigator import Navigator, Nearest, Path
 
 
-class Map(Analysis):
-    """The questions that users ask of an analysis. It never changes, and threads may share it.
+class Map:
+    """A record, in one state of the game, and the questions that users ask of it.
 
-    A look-up takes one `(x, y)` point and returns the feature or None; or it takes an array of
-    points and returns an array of ids, with 0 for none.
+    It never changes, and threads may share it. A look-up takes one `(x, y)` point and returns the
+    feature or None; or it takes an array of points and returns an array of ids, with 0 for none.
     """
+
+    def __init__(self, record: Record, state: State | None = None) -> None:
+        self.name, self.terrain, self.frame = record.name, record.terrain, record.terrain.frame
+        self.state = state or State(record.terrain, record.gone, record.buildings, record)
+        #: The record as it was made. Its regions' shapes and all its ids hold in any state.
+        self.original = record
+        self.obstacles, self.areas, self.labels = record.obstacles, record.areas, record.labels
+        self._changes = Changes(record, self.state)
+        self._now: Record | Changes = self.state.recorded or self._changes
+
+    # Features and grids
+
+    @property
+    def fingerprint(self) -> str:
+        return self.terrain.fingerprint
+
+    @property
+    def objects(self) -> tuple[MapObject, ...]:
+        return self.state.objects
+
+    @property
+    def regions(self) -> Table[Region]:
+        return self._now.regions
+
+    @property
+    def chokepoints(self) -> Table[Chokepoint]:
+        return self._now.chokepoints
+
+    @property
+    def bases(self) -> Table[Base]:
+        return self._now.bases
+
+    @property
+    def roles(self) -> Table[Role]:
+        """For each start in turn: its main, its naturals and its thirds."""
+        return self._now.roles
+
+    @property
+    def unserved(self) -> tuple[Unserved, ...]:
+        """The clusters of resources that have no base, each with the reason."""
+        return tuple(self.original.unserved)
+
+    @property
+    def closest_base(self) -> NDArray[Any]:
+        """For every cell, the id of the base that is nearest for a ground unit."""
+        return self.state.closest_base
+
+    @property
+    def closest_chokepoint(self) -> NDArray[Any]:
+        """For every cell, the id of the chokepoint whose line is nearest for a ground unit."""
+        return self._now.closest_chokepoint
+
+    @cached_property
+    def clearance(self) -> NDArray[np.float32]:
+        """For every cell, the radius of the largest unit that can stand on its centre."""
+        return self.state.clearance * np.float32(self.frame.cell_size / CLEARANCE_SCALE)
+
+    @cached_property
+    def base_distances(self) -> NDArray[np.float64]:
+        """The ground distance between each two bases, by id - 1. From a start it is exact."""
+        return in_map_units(self._now.base_steps, self.frame.cell_size)
+
+    @cached_property
+    def base_air_distances(self) -> NDArray[np.float64]:
+        """The straight distance between each two bases, by id - 1."""
+        positions = self.original.bases["position"]
+        return np.linalg.norm(positions[:, None] - positions, axis=2)
+
+    @cached_property
+    def chokepoint_distances(self) -> NDArray[np.float64]:
+        """The estimated ground distance between each two chokepoints' centres, by id - 1."""
+        return self.router.between_all(self.original.chokepoints["center"])
 
     # Look-ups
 
@@ -60,6 +137,12 @@ class Map(Analysis):
         return next((r for r in self.roles if (r.start, r.role) == (base.id, role)), None)
 
     # Estimates, through the cached distances between chokepoints
+
+    @cached_property
+    def router(self) -> Router:
+        from pipeline.navigation.hpa.router import Router
+
+        return Router(self.terrain, self.state.passable, self._now.gates or self._changes.gates)
 
     def estimate_distance(self, a: Any, b: Any) -> Any:
         """Estimate the ground distance, for points or arrays; infinite if there is no way."""
@@ -177,15 +260,22 @@ class Map(Analysis):
         """Return the map less these boxes of `with_buildings`."""
         return self._with(self.state.without_buildings(boxes))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a snapshot, which `pipeline.load` opens with no database."""
+    def save(self, path: str | os.PathLike[str], replace: bool = False) -> None:
+        """Write a snapshot, which `pipeline.load` opens with no database.
+
+        Only with `replace` is a file overwritten that is no snapshot.
+        """
         from pipeline.map.snapshot import write_snapshot
 
-        write_snapshot(path, self.record(), self.state.gone, self.state.buildings)
+        write_snapshot(path, self.record(), replace)
+
+    def record(self) -> Record:
+        """Return the record of the map as it is now."""
+        return self.state.recorded or self._changes.record()
 
     def layers(self) -> dict[str, FeatureLayer]:
         """Return the features as exports and the viewer show them."""
-        return tables(self.record(), self.objects)
+        return feature_layers(self.record())
 
     def __repr__(self) -> str:
         kinds = ("regions", "chokepoints", "bases")
@@ -198,7 +288,7 @@ class Map(Analysis):
         return png_bytes(self)
 
     def _with(self, state: State) -> Map:
-        return Map(self.name, self.layout, state)
+        return Map(self.original, state)
 
     def _look_up(self, grid: NDArray[Any], features: Sequence[Any], point: Any) -> Any:
         if is_many(point):
@@ -210,11 +300,11 @@ class Map(Analysis):
     def _obstacle_finder(self) -> ObstacleFinder:
         from pipeline.map.nearest import ObstacleFinder
 
-        return ObstacleFinder([o.polygon for o in self.obstacles], self.frame)
+        return ObstacleFinder(self.obstacles.values("polygon"), self.frame)
 
 
 def load(path: str | os.PathLike[str]) -> Map:
     """Open a snapshot that `Map.save` or `terrain export` wrote."""
     from pipeline.map.snapshot import read_snapshot
 
-    return Map.restore(*read_snapshot(path))
+    return Map(read_snapshot(path))

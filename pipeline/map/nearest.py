@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.grid.jit import kernel
 from pipeline.grid.rasterize import polygon_rings
+from pipeline.grid.units import DIAGONAL
 from pipeline.model.frame import Frame, PointLike
 
 #: The side of a square, in cells. No segment is longer than half of it.
@@ -29,7 +30,7 @@ class Segments(NamedTuple):
 
 def _sort_segments(polygons: Sequence[shapely.Polygon], frame: Frame) -> Segments:
     short = shapely.segmentize(np.asarray(polygons, object), frame.cell_size * SQUARE / 2)
-    points, offsets, ids = polygon_rings(short)  # type: ignore[arg-type]
+    points, offsets, ids = polygon_rings(short)
     points = frame.to_grid(points)
     first = np.delete(np.arange(len(points)), offsets[1:] - 1)
     step = points[first + 1] - points[first]
@@ -119,7 +120,11 @@ def _settle_blocks(
                 if blocks[row, column] < 0:
                     x, y = (column + side / 2) * 2**shift, (row + side / 2) * 2**shift
                     owner = _nearest(
-                        rows, starts, min(x, right), min(y, bottom), 1.415 * (side << shift)
+                        rows,
+                        starts,
+                        min(x, right),
+                        min(y, bottom),
+                        (DIAGONAL + 1e-3) * (side << shift),
                     )
                     for down in range(row, row + side):
                         for across in range(column, column + side):

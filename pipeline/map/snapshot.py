@@ -1,6 +1,11 @@
-"""A whole analysis in one `.npz` file, with no pickle: its grids, and the rest as JSON."""
+"""A record in one `.npz` file, with no pickle.
 
-import dataclasses
+Each grid is a member, and so is each table, as a structured array. A column of lists, text or
+shapes holds their lengths there. What they hold is in the members `ids` and `bytes`, column after
+column. The member `facts` has the rest, as JSON.
+"""
+
+import io
 import json
 import math
 import zipfile
@@ -8,100 +13,115 @@ import zlib
 from typing import Any
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
-from pipeline.errors import TerrainError
-from pipeline.model.features import Area, Base, Chokepoint, Layout, Obstacle, Region, Role, Unserved
-from pipeline.model.frame import Point
-from pipeline.model.objects import Box
-from pipeline.model.record import SCENE_GRIDS, Record
+from pipeline.errors import TerrainError, naming
+from pipeline.grid.ragged import Ragged
+from pipeline.map.snapshot_1 import tables_of_format_1
+from pipeline.model.objects import MapObject
+from pipeline.model.record import FEATURES, ID_GRIDS, Record
+from pipeline.model.table import DTYPES, MISSING, Kind, Table, columns_of
 from pipeline.model.terrain import INPUT_GRIDS, MAX_SIDE, Terrain
 from pipeline.output import PathLike, replacing
 from pipeline.version import VERSION
 
-FORMAT = 1
-_FEATURES: dict[str, Any] = {
-    "obstacles": Obstacle,
-    "regions": Region,
-    "chokepoints": Chokepoint,
-    "bases": Base,
-    "roles": Role,
-    "areas": Area,
-}
-_ID_GRIDS = {"labels": "regions", "closest_base": "bases", "closest_chokepoint": "chokepoints"}
-_LARGEST_MEMBER = 4 * MAX_SIDE**2 + 1024
+FORMAT = 2
+_ARRAYS = (*ID_GRIDS, "clearance", "base_steps")
+_LARGEST_MEMBER = 12 * MAX_SIDE**2
+# zipfile raises RuntimeError for a member that claims a password or an unknown compression.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(ValueError, LookupError, TypeError, AttributeError),
+)
 
 
-def write_snapshot(
-    path: PathLike, record: Record, gone: frozenset[int], buildings: frozenset[Box]
-) -> None:
-    layout, terrain = record.layout, record.layout.terrain
-    features: list[Any] = [layout.obstacles, layout.regions, layout.chokepoints]
-    features += [record.bases, record.roles, record.areas]
+def write_snapshot(path: PathLike, record: Record, replace: bool) -> None:
+    terrain = record.terrain
+    place = {key: getattr(terrain.frame, key) for key in ("transform", "crs", "y_up")}
     facts = {
         "format": FORMAT,
         "version": VERSION,
         "name": record.name,
-        "terrain": {
-            "objects": [o._asdict() for o in terrain.objects],
-            "profile": terrain.profile.settings(),
-            **{key: getattr(terrain.frame, key) for key in ("transform", "crs", "y_up")},
-        },
-        "gone": sorted(gone),
-        "buildings": sorted(buildings),
-        "unserved": record.unserved,
-        **{kind: _encode(items) for kind, items in zip(_FEATURES, features, strict=True)},
+        "terrain": {"profile": terrain.profile.settings(), **place},
+        "gone": sorted(record.gone),
+        "buildings": sorted(record.buildings),
     }
-    arrays: dict[str, Any] = {name: getattr(terrain, name) for name in INPUT_GRIDS} | record.grids
-    arrays |= {"labels": layout.labels, "base_steps": record.base_steps}
+    tables = {"objects": terrain.object_table} | {name: getattr(record, name) for name in FEATURES}
+    arrays: dict[str, Any] = {name: getattr(terrain, name) for name in INPUT_GRIDS}
+    arrays |= {name: getattr(record, name) for name in _ARRAYS} | _pack(tables)
     arrays["facts"] = np.frombuffer(json.dumps(facts).encode(), np.uint8)
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, replace) as draft, draft.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
 
-def read_snapshot(path: PathLike) -> tuple[Record, frozenset[int], frozenset[Box]]:
-    """Return the record, the ids of the objects that were gone, and the added buildings."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return _read(archive)
-    except OSError as error:
-        raise TerrainError(f"{path}: {error.strerror or error}") from error
-    except TerrainError as error:
-        raise TerrainError(f"{path}: {error}") from error
-    except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, shapely.errors.ShapelyError),
-        *(ValueError, LookupError, TypeError, AttributeError),
-    ) as error:
-        raise TerrainError(f"{path}: damaged, or not a snapshot: {error}") from error
+def read_snapshot(path: PathLike) -> Record:
+    with naming(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return _read(archive)
+        except _DAMAGE as error:
+            raise TerrainError(f"damaged, or not a snapshot: {error}") from error
 
 
-def _read(archive: zipfile.ZipFile) -> tuple[Record, frozenset[int], frozenset[Box]]:
+def _read(archive: zipfile.ZipFile) -> Record:
     facts = json.loads(_array(archive, "facts").tobytes())
     if facts["format"] > FORMAT:
         raise TerrainError(
             f"the snapshot is newer (format {facts['format']}, release {facts['version']}) than "
             f"this program (format {FORMAT}, release {VERSION}): upgrade terrain-pipeline"
         )
-    inputs: dict[str, Any] = {name: _array(archive, name) for name in INPUT_GRIDS}
-    terrain = Terrain(**inputs, **facts["terrain"], name=facts["name"])
-    features = {
-        kind: tuple(make(**{k: _decode(v) for k, v in item.items()}) for item in facts[kind])
-        for kind, make in _FEATURES.items()
-    }
-    grids = {name: _array(archive, name) for name in {*_ID_GRIDS, *SCENE_GRIDS}}
-    for name, grid in grids.items():
-        most = len(features[_ID_GRIDS[name]]) if name in _ID_GRIDS else np.inf
-        if grid.shape != terrain.walkable.shape or grid.dtype.kind != "u" or grid.max() > most:
-            raise ValueError(f"its grid {name} does not fit the map")
-    steps = _array(archive, "base_steps")
-    if steps.shape != (len(features["bases"]),) * 2:
-        raise ValueError("its distances do not fit its bases")
-    obstacles, regions, chokepoints, bases, roles, areas = features.values()
-    layout = Layout(terrain, obstacles, regions, chokepoints, grids.pop("labels"))
-    unserved = tuple(Unserved(*_decode(cluster)) for cluster in facts["unserved"])
-    record = Record(facts["name"], layout, bases, unserved, roles, areas, steps, grids)
-    return record, frozenset(facts["gone"]), frozenset(_decode(facts["buildings"]))
+    parts: dict[str, Any] = tables_of_format_1(facts) if facts["format"] == 1 else _unpack(archive)
+    given: dict[str, Any] = {name: _array(archive, name) for name in INPUT_GRIDS} | facts["terrain"]
+    parts |= {name: _array(archive, name) for name in _ARRAYS}
+    record = Record(
+        name=facts["name"],
+        terrain=Terrain(**given | {"objects": parts.pop("objects")}, name=facts["name"]),
+        gone=frozenset(facts["gone"]),
+        buildings=frozenset(map(tuple, facts["buildings"])),
+        **parts,
+    )
+    record.check()
+    return record
+
+
+def _pack(tables: dict[str, Table[Any]]) -> dict[str, NDArray[Any]]:
+    members: dict[str, NDArray[Any]] = {}
+    ids: list[NDArray[Any]] = []
+    data: list[bytes] = []
+    for name, table in tables.items():
+        fields = [(c.name, DTYPES.get(c.kind, np.int64)) for c in table.declared]
+        rows = members[name] = np.empty(len(table), fields)
+        for column in table.declared:
+            held = table[column.name]
+            if column.kind in DTYPES:
+                rows[column.name] = held
+            elif column.kind is Kind.INTEGERS:
+                rows[column.name] = held.lengths
+                ids.append(held.values.ravel())
+            else:
+                held = [value.encode() if isinstance(value, str) else value for value in held]
+                rows[column.name] = [MISSING if value is None else len(value) for value in held]
+                data += filter(None, held)
+    return members | {"ids": np.concatenate(ids), "bytes": np.frombuffer(b"".join(data), np.uint8)}
+
+
+def _unpack(archive: zipfile.ZipFile) -> dict[str, Table[Any]]:
+    ids, data = _array(archive, "ids"), io.BytesIO(_array(archive, "bytes").data)
+    tables: dict[str, Table[Any]] = {}
+    for name, feature in {"objects": MapObject, **FEATURES}.items():
+        rows, columns = _array(archive, name), dict[str, Any]()
+        for column in columns_of(feature):
+            held: Any = np.ascontiguousarray(rows[column.name])
+            if column.kind is Kind.INTEGERS:
+                values, ids = np.split(ids, [held.sum() * math.prod(column.member)])
+                held = Ragged.of_lengths(values.reshape(held.sum(), *column.member), held)
+            elif column.kind not in DTYPES:
+                held = [None if size == MISSING else data.read(size) for size in held.tolist()]
+                if column.kind is Kind.TEXT:
+                    held = [None if text is None else text.decode() for text in held]
+            columns[column.name] = held
+        tables[name] = Table(feature, **columns)
+    return tables
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
@@ -109,31 +129,8 @@ def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(f"{name}.npy") as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if math.prod(shape) * dtype.itemsize > _LARGEST_MEMBER:
+        size = math.prod(shape) * dtype.itemsize
+        if size > min(_LARGEST_MEMBER, archive.getinfo(member.name).file_size):
             raise ValueError(f"its {name} is larger than any map's")
         member.seek(0)
         return np.lib.format.read_array(member, allow_pickle=False)
-
-
-def _encode(value: Any) -> Any:
-    if isinstance(value, Point):
-        return {"point": value}
-    if isinstance(value, tuple):
-        return [_encode(item) for item in value]
-    if isinstance(value, shapely.Geometry):
-        return {"wkb": shapely.to_wkb(value).hex()}
-    if dataclasses.is_dataclass(value):
-        return {f.name: _encode(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    return value
-
-
-def _decode(value: Any) -> Any:
-    if isinstance(value, list):
-        return tuple(map(_decode, value))
-    if isinstance(value, dict):
-        return (
-            Point(*value["point"])
-            if "point" in value
-            else shapely.from_wkb(bytes.fromhex(value["wkb"]))
-        )
-    return value

@@ -1,13 +1,13 @@
 """A map's features under the names that every export gives them."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 import shapely
 
-from pipeline.model.objects import MapObject
 from pipeline.model.record import Record
+from pipeline.model.table import Kind, Table
 
 #: The coordinate system of a map that is nowhere on Earth. Without one, readers assume degrees.
 LOCAL_CRS = (
@@ -32,64 +32,49 @@ class FeatureLayer(NamedTuple):
         return [dict(zip(self.columns, row, strict=True)) for row in values]
 
 
-def tables(m: Record, things: Sequence[MapObject]) -> dict[str, FeatureLayer]:
+_TYPES = {
+    Kind.INTEGER: int,
+    Kind.BIG_INTEGER: int,
+    Kind.FLOAT: float,
+    Kind.BOOLEAN: bool,
+    Kind.TEXT: str,
+    Kind.INTEGERS: tuple,
+}
+
+
+def feature_layers(record: Record) -> dict[str, FeatureLayer]:
     """Return the layers, from the one to draw first to the one to draw last."""
-    regions = _columns(
-        m.layout.regions,
-        {
-            int: "id island",
-            float: "center.x center.y area buildable_area openness height",
-            bool: "is_corridor",
-            tuple: "neighbors chokepoints bases",
-        },
-    )
-    chokepoints = _columns(
-        m.layout.chokepoints,
-        {
-            int: "id high_side",
-            float: "center.x center.y width open_width length direction.x direction.y",
-            bool: "is_ramp blocked",
-            tuple: "blockers obstructions",
-        },
-    )
-    for side, letter in enumerate("ab"):
-        chokepoints[f"region_{letter}"] = Column(
-            int, [c.regions[side] for c in m.layout.chokepoints]
-        )
-        for axis, name in enumerate("xy"):
-            mouths = [c.mouths[side][axis] for c in m.layout.chokepoints]
-            chokepoints[f"mouth_{letter}_{name}"] = Column(float, mouths)
-    bases = _columns(
-        m.bases,
-        {
-            int: "id region minerals gas",
-            bool: "is_start is_island is_mineral_only",
-            tuple: "resources",
-        },
-    )
-    objects = _columns(things, {int: "id amount", str: "kind name", float: "width height"})
-    obstacles = _columns(m.layout.obstacles, {int: "id"})
-    areas = _columns(m.areas, {int: "id", str: "kind", float: "area center.x center.y height"})
-    roles = {"id": Column(int, list(range(1, len(m.roles) + 1)))} | _columns(
-        m.roles, {int: "start base", str: "role", float: "distance", tuple: "regions entrances"}
-    )
-    halls = [shapely.Point(base.position) for base in m.bases]
-    return {
-        "areas": FeatureLayer("Polygon", [area.hull for area in m.areas], areas),
-        "obstacles": FeatureLayer("Polygon", [o.polygon for o in m.layout.obstacles], obstacles),
-        "regions": FeatureLayer("Polygon", [r.polygon for r in m.layout.regions], regions),
-        "chokepoints": FeatureLayer(
-            "LineString", [c.line for c in m.layout.chokepoints], chokepoints
-        ),
-        "objects": FeatureLayer("Point", [shapely.Point(o.position) for o in things], objects),
-        "bases": FeatureLayer("Point", halls, bases),
-        "roles": FeatureLayer("Point", [halls[role.base - 1] for role in m.roles], roles),
+    objects = record.terrain.object_table
+    halls = record.bases["position"]
+    layers = {
+        "areas": _layer("Polygon", record.areas, record.areas.values("hull")),
+        "obstacles": _layer("Polygon", record.obstacles, record.obstacles.values("polygon")),
+        "regions": _layer("Polygon", record.regions, record.regions.values("polygon")),
+        "chokepoints": _layer("LineString", record.chokepoints, record.chokepoints.values("line")),
+        "objects": _layer("Point", objects, shapely.points(objects["position"]), record.gone),
+        "bases": _layer("Point", record.bases, shapely.points(halls)),
+        "roles": _layer("Point", record.roles, shapely.points(halls[record.roles["base"] - 1])),
     }
+    for name, kind in (("is_ramp", bool), ("blocked", bool), ("blockers", tuple)):
+        values = [getattr(chokepoint, name) for chokepoint in record.chokepoints]
+        layers["chokepoints"].columns[name] = Column(kind, values)
+    return layers
 
 
-def _columns(features: Sequence[Any], attributes: dict[type, str]) -> dict[str, Column]:
-    return {
-        name.replace(".", "_"): Column(kind, list(map(attrgetter(name), features)))
-        for kind, names in attributes.items()
-        for name in names.split()
-    }
+def _layer(
+    geometry_type: str, table: Table[Any], geometries: Any, gone: frozenset[int] = frozenset()
+) -> FeatureLayer:
+    """A point becomes two attributes. Lists of cells are left out, as no GIS has a use for them."""
+    ids = np.array([number for number in range(1, len(table) + 1) if number not in gone], np.intp)
+    indices = (ids - 1).tolist()
+    attributes = {"id": Column(int, ids.tolist())}
+    for column in table.declared:
+        if column.is_geometry or column.member:
+            continue
+        if column.kind in _TYPES:
+            values = table.values(column.name)
+            attributes[column.name] = Column(_TYPES[column.kind], [values[n] for n in indices])
+        else:
+            for axis, values in zip("xy", table[column.name][indices].T.tolist(), strict=True):
+                attributes[f"{column.name}_{axis}"] = Column(float, values)
+    return FeatureLayer(geometry_type, [geometries[n] for n in indices], attributes)

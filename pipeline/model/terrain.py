@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from pipeline.errors import TerrainError
 from pipeline.model import checks
 from pipeline.model.frame import Frame, crs_name
-from pipeline.model.objects import BLOCKING, ObjectLike, check_objects, footprints
+from pipeline.model.objects import BLOCKING, MapObject, ObjectLike, check_objects, footprints
 from pipeline.model.profiles import ProfileLike, get_profile
+from pipeline.model.table import Table
 
 MAX_SIDE = 8192
 #: The grids of a `Terrain`, in the order of its arguments.
@@ -76,6 +77,11 @@ class Terrain:
     @property
     def cell_size(self) -> float:
         return self.frame.cell_size
+
+    @cached_property
+    def object_table(self) -> Table[MapObject]:
+        """The objects, in columns."""
+        return Table.of(MapObject, self.objects)
 
     def replace(self, **changes: Any) -> Terrain:
         """Return a copy with some of the constructor's arguments changed."""

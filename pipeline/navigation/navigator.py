@@ -18,7 +18,7 @@ from pipeline.model.terrain import Terrain
 from pipeline.navigation.exact.ways import Ways
 from pipeline.navigation.lines import NO_COST, centres, measure, smooth_way
 from pipeline.navigation.playable import playable_area
-from pipeline.navigation.snap import Ground, snap, snap_range, step_out
+from pipeline.navigation.snap import Ground, snap, step_out
 from pipeline.navigation.weighted import CLOSED, cheapest_way, check_cost
 
 #: On a larger map than this the first question does not wait for an index.
@@ -56,8 +56,7 @@ class Navigator:
         self.terrain, self.frame = terrain, terrain.frame
         self.passable = free.view()
         self.passable.flags.writeable = False
-        profile = terrain.profile
-        self.ground = Ground(free, terrain.height, profile.level_step, snap_range(profile))
+        self.ground = Ground.of(terrain, free)
         self._point_ways = Ways(free, eager and free.size <= EAGER_CELLS)
         self._sized_ways: dict[tuple[int, int], Ways] = {}
         self._lock = threading.Lock()

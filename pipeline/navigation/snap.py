@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pipeline.grid.flood import flood
 from pipeline.grid.jit import kernel
 from pipeline.model.profiles import Profile
+from pipeline.model.terrain import Terrain
 
 
 class Ground(NamedTuple):
@@ -18,6 +19,11 @@ class Ground(NamedTuple):
     level_step: float
     #: How many cells a point may move.
     reach: int
+
+    @classmethod
+    def of(cls, terrain: Terrain, passable: NDArray[np.bool_]) -> Ground:
+        profile = terrain.profile
+        return cls(passable, terrain.height, profile.level_step, snap_range(profile))
 
 
 def snap_range(profile: Profile) -> int:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from pipeline.errors import TerrainError
 from pipeline.grid.heap import lowest_bit
 from pipeline.grid.jit import inline, kernel
-from pipeline.grid.moves import DIAGONAL, FIRST, STEP_LENGTH, legal_moves, offset
+from pipeline.grid.moves import FIRST, STEP_LENGTH, legal_moves, offset
+from pipeline.grid.units import DIAGONAL
 
 #: A cell that costs nothing is searched as if it cost this, so that the shortest free way wins.
 #: If all costs are under 1, it is this share of the greatest.

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.grid.units import RASTER_TILE as TILE
 from pipeline.model.frame import Frame
-
-#: A tile's side in cells; sql/schema/40_lookups.sql counts on it.
-TILE = 128
 
 # Byte order, version, bands, scale, origin, skew, SRID, width, height; then the band's pixel type.
 _HEADER = struct.Struct("<BHH6diHHB")

@@ -9,12 +9,12 @@ import psycopg
 from psycopg import sql
 
 from pipeline.errors import TerrainError
-from pipeline.store.files import folder
+from pipeline.store.files import folder, schema_script
 from pipeline.store.server import Connection, Server, reported
 from pipeline.version import VERSION
 
 #: The newest migration. Knowing it here spares each command the import of Alembic.
-REVISION = "0001"
+REVISION = "0002"
 EXTENSIONS = ("postgis", "postgis_raster", "btree_gist")
 
 _STATE = """
@@ -187,8 +187,7 @@ def _numbers(version: str) -> tuple[int, ...]:
 
 @cache
 def _script() -> bytes:
-    files = sorted((folder("sql") / "schema").glob("*.sql"))
-    return "\n".join(file.read_text("utf-8") for file in files).encode()
+    return schema_script().encode()
 
 
 def _stamp() -> str:

@@ -25,31 +25,54 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
+from pipeline.model.table import Kind
+from pipeline.store.layout import LAYOUTS, Layout, sql_name
+
 metadata = MetaData(schema="terrain_data")
 
+_GEOMETRY = Geometry(geometry_type=None, spatial_index=False)
+_TYPES: dict[Kind, Any] = {
+    Kind.INTEGER: Integer,
+    Kind.BIG_INTEGER: BigInteger,
+    Kind.FLOAT: Double,
+    Kind.BOOLEAN: Boolean,
+    Kind.POINT: _GEOMETRY,
+    Kind.DIRECTION: ARRAY(Double),
+    Kind.TEXT: Text,
+    Kind.BYTES: LargeBinary,
+    Kind.SHAPE: _GEOMETRY,
+    Kind.INTEGERS: ARRAY(Integer),
+}
 
-def _required(kind: Any, *names: str) -> list[Column[Any]]:
-    return [Column(name, kind, nullable=False) for name in names]
 
-
-def _geometry() -> Geometry:
-    return Geometry(geometry_type=None, spatial_index=False)
+def _required(kind: Any, *names: str, **options: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False, **options) for name in names]
 
 
 def _key(*names: str) -> list[Column[Any]]:
     return [Column(name, Integer, primary_key=True, autoincrement=False) for name in names]
 
 
-def _spatial(name: str, *columns: Column[Any]) -> Table:
-    """All maps share one range of coordinates, so the spatial index starts with the map.
+def _table(layout: Layout) -> Table:
+    """All maps share one range of coordinates, so a spatial index starts with the map.
 
-    Each row repeats the map's name. A join on it then comes before any spatial test, which would
-    fail on meeting two maps with different SRIDs.
+    Each row that has a place repeats the map's name. A join on it then comes before any spatial
+    test, which would fail on meeting two maps with different SRIDs.
     """
-    index = Index(f"{name}_geom", "map_id", "geom", postgresql_using="gist")
-    return Table(
-        name, metadata, *columns, *_required(Text, "map"), *_required(_geometry(), "geom"), index
-    )
+    parts: list[Any] = _key("map_id", "id")
+    if layout.name == "walls":  # which are only ever found by their place, so need no key
+        parts = [*_required(Integer, "map_id"), *_required(Integer, "id", server_default="0")]
+    for column in layout.columns:
+        # A backup of format 0001 lacks a region's lists, which `convert` then fills.
+        default = "{}" if (layout.name, column.kind) == ("regions", Kind.INTEGERS) else None
+        sql_type, is_optional = _TYPES[column.kind], column.is_optional
+        parts.append(
+            Column(sql_name(column), sql_type, nullable=is_optional, server_default=default)
+        )
+    if layout.is_spatial:
+        index = Index(f"{layout.name}_geom", "map_id", "geom", postgresql_using="gist")
+        parts += [*_required(Text, "map"), index]
+    return Table(layout.name, metadata, *parts)
 
 
 maps = Table(
@@ -64,8 +87,11 @@ maps = Table(
     *_required(JSONB, "settings"),
     *_required(Text, "fingerprint", "digest", "version"),
     Column("analyzed_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
+    # By table, how many rows the map was stored with. It tells when some have been deleted.
+    Column("row_counts", JSONB, nullable=False, server_default="{}"),
 )
 
+#: The input grids and the clearance, as tiles.
 grids = Table(
     "grids",
     metadata,
@@ -73,82 +99,6 @@ grids = Table(
     Column("name", Text(collation="C"), primary_key=True),
     *_key("tile_row", "tile_column"),
     *_required(Raster(spatial_index=False), "rast"),
-)
-
-objects = _spatial(
-    "objects",
-    *_key("map_id", "id"),
-    *_required(Text, "kind"),
-    Column("name", Text),
-    *_required(Double, "width", "height"),
-    Column("amount", Integer),
-    Column("cells", ARRAY(Integer)),
-)
-
-obstacles = _spatial("obstacles", *_key("map_id", "id"))
-
-#: Short pieces of the obstacles' outlines, and of the open border, where `obstacle` is 0.
-walls = _spatial("walls", *_required(Integer, "map_id", "obstacle"))
-
-regions = _spatial(
-    "regions",
-    *_key("map_id", "id"),
-    *_required(_geometry(), "center"),
-    *_required(Double, "openness", "area", "buildable_area", "height"),
-    *_required(Boolean, "is_corridor"),
-    *_required(Integer, "island"),
-)
-
-chokepoints = _spatial(
-    "chokepoints",
-    *_key("map_id", "id"),
-    *_required(Integer, "region_a", "region_b"),
-    *_required(Double, "width", "open_width", "length"),
-    *_required(_geometry(), "center", "mouth_a", "mouth_b"),
-    *_required(ARRAY(Double), "direction"),
-    Column("high_side", Integer),
-    *_required(ARRAY(Integer), "obstructions"),
-)
-
-bases = _spatial(
-    "bases",
-    *_key("map_id", "id"),
-    Column("region", Integer),
-    *_required(ARRAY(Integer), "resources"),
-    *_required(BigInteger, "minerals", "gas"),
-    *_required(Boolean, "is_start", "is_island", "is_mineral_only"),
-    # To each base in turn. Such lists are 32-bit integers, low byte first, 29 to a cell.
-    *_required(LargeBinary, "distances"),
-)
-
-roles = Table(
-    "roles",
-    metadata,
-    *_key("map_id", "id"),
-    *_required(Integer, "start", "base"),
-    *_required(Text, "role"),
-    *_required(Double, "distance"),
-    *_required(ARRAY(Integer), "regions", "entrances"),
-)
-
-#: This and `patches` are `features.Gates`. Ids count from 0, as its indices do.
-gates = Table(
-    "gates",
-    metadata,
-    *_key("map_id", "id"),
-    *_required(Integer, "chokepoint", "patch_a", "patch_b", "cell_row", "cell_column"),
-    # To each gate in turn; NULL on a map with too many.
-    Column("distances", LargeBinary),
-)
-
-patches = Table(
-    "patches",
-    metadata,
-    *_key("map_id", "id"),
-    *_required(Integer, "top_row", "left_column", "block", "block_rows", "block_columns"),
-    # A row for each of its gates: the id, row and column.
-    *_required(ARRAY(Integer), "slots"),
-    *_required(LargeBinary, "detours"),
 )
 
 #: Users' own grids. They go by the map's name, so that they outlive a new analysis of it.
@@ -161,21 +111,5 @@ fields = Table(
     *_required(Raster(spatial_index=False), "rast"),
 )
 
-#: `geom` is the convex hull.
-areas = _spatial(
-    "areas",
-    *_key("map_id", "id"),
-    *_required(Text, "kind"),
-    *_required(Double, "area"),
-    *_required(_geometry(), "center"),
-    Column("height", Double),
-)
-
-#: Clusters of resources that have no legal site for a hall.
-unserved = Table(
-    "unserved",
-    metadata,
-    *_key("map_id", "id"),
-    *_required(ARRAY(Integer), "resources"),
-    *_required(Text, "reason"),
-)
+for _layout in LAYOUTS.values():
+    _table(_layout)

@@ -3,258 +3,139 @@
 Statements are sent without waiting for their answers, so PostGIS works while Python does.
 """
 
+import json
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import orjson
-import shapely
+import psycopg
+from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
-from pipeline.errors import TerrainError
-from pipeline.geometry.simplify import Outlines
-from pipeline.map.map import Map
-from pipeline.model.features import Obstacle
+from pipeline.geometry.shapes import Cutting, Faces
+from pipeline.grid.ragged import Ragged
+from pipeline.model.features import Base
+from pipeline.model.gates import BLOCKS, GATE, Gates
+from pipeline.model.record import FEATURES, ID_GRIDS, Record
+from pipeline.model.table import Table
 from pipeline.model.terrain import INPUT_GRIDS, Terrain
-from pipeline.state import State
-from pipeline.store import rasters, wkb
-from pipeline.store.catalogue import delete_map, lock_name
+from pipeline.schedule import Schedule
+from pipeline.store import arrays, layout, rasters
 from pipeline.store.files import query
 from pipeline.store.server import Connection
+from pipeline.store.strips import to_strips
 from pipeline.version import VERSION
-
-#: The rows in one statement. All those of a cluttered map could pass PostgreSQL's limit of 1 GB.
-MOST_ROWS = 256
-
-type Statement = tuple[bytes, dict[str, Any]]
-type Split = tuple[tuple[Obstacle, ...], list[shapely.LineString], list[shapely.Polygon]]
 
 
 @contextmanager
-def writing(
-    connection: Connection, name: str, terrain: Terrain, replace: bool
-) -> Iterator[Writer | None]:
-    """Yield a writer and then commit; or yield None, if this very input is stored already."""
-    with connection.transaction():
-        stored = lock_name(connection, name)
-        if stored and not replace:
-            if stored != terrain.digest:
-                raise TerrainError(
-                    f"a different map, or the same with other settings, is stored as {name!r}: "
-                    "choose another name, or use --replace (in Python, replace=True)"
-                )
-            yield None
-            return
-        writer = Writer(connection, terrain)
-        with connection.pipeline():
-            if stored:
-                delete_map(connection, name)
-            yield writer
+def writing(connection: Connection, name: str, terrain: Terrain) -> Iterator[Writer]:
+    """Yield a writer for the map, in a transaction that holds the name's lock."""
+    with connection.pipeline():
+        writer = Writer(connection, name, terrain)
+        yield writer
+        writer.put_row_counts()
 
 
 class Writer:
-    def __init__(self, connection: Connection, terrain: Terrain) -> None:
-        self._connection, self._terrain, self._frame = connection, terrain, terrain.frame
-        self._srid, self._id, self._shared = terrain.frame.srid, 0, ""
-        self._regions: list[bytes] = []
-        self._lines: list[bytes] = []
-        self._held: list[Statement] | None = None
+    def __init__(self, connection: Connection, name: str, terrain: Terrain) -> None:
+        self._connection, self._name, self._terrain = connection, name, terrain
+        self._frame, self._srid, self._id = terrain.frame, terrain.frame.srid, 0
+        self._row_counts = dict.fromkeys([*layout.LAYOUTS, "grids"], 0)
+        connection.adapters.register_dumper(arrays.Array, arrays.ArrayDumper)
 
-    def put_map(self, name: str) -> None:
-        """Store the input, whole, so that it can be analysed again without its file."""
+    def put_input(self) -> None:
+        """Store the input, whole, so that it can be analysed again without its file.
+
+        A map that has the name already keeps its row, to which users' own rows may refer.
+        """
         terrain, frame = self._terrain, self._frame
         values = {
-            "name": name,
+            "name": self._name,
             "width": frame.columns,
             "height": frame.rows,
             "srid": self._srid,
-            "transform": list(frame.transform),
+            "transform": arrays.of_numbers(np.array(frame.transform), "float8"),
             "crs": frame.crs,
             "y_up": frame.y_up,
-            "settings": _to_json(terrain.profile.settings()),
+            "settings": json.dumps(terrain.profile.settings()),
             "fingerprint": terrain.fingerprint,
             "digest": terrain.digest,
             "version": VERSION,
         }
-        [(self._id,)] = self._connection.execute(query("insert_map"), values).fetchall()
-        self._shared = _to_json({"map_id": self._id, "map": name})
-        self.put_grids(**{grid: getattr(terrain, grid) for grid in INPUT_GRIDS})
-        self._put(
-            "objects",
-            "id kind name width height amount cells geom",
-            (
-                (
-                    o.id,
-                    o.kind,
-                    o.name,
-                    o.width,
-                    o.height,
-                    o.amount,
-                    o.cells,
-                    self._point(o.position),
-                )
-                for o in terrain.objects
-            ),
-        )
+        [(self._id, _)] = self._connection.execute(query("upsert_map"), values).fetchall()
+        for name in INPUT_GRIDS:
+            self.put_grid(name, getattr(terrain, name))
+        self.put_table("objects", terrain.object_table)
 
-    def split(
-        self, outlines: Outlines, probes: NDArray[np.float64], centres: NDArray[np.float64]
-    ) -> Callable[[], Split]:
-        """Store the outlines, and have PostGIS find the chokepoints' lines and the regions.
-
-        Return what waits for them. Until then, other statements are held back, since the wait
-        would last until all that had been sent were done.
-        """
-        (rings, walls), frame, to_map = outlines, self._frame, self._frame.to_map
-        lines = wkb.lines(to_map(walls.points), walls.offsets, self._srid)
-        self._put("walls", "obstacle geom", zip(walls.obstacle.tolist(), lines, strict=True))
-        polygons = wkb.polygons(to_map(rings.points), rings.offsets, rings.obstacle, self._srid)
-        shapes, area = _shapes(polygons), frame.rows * frame.columns * frame.cell_size**2
+    def split(self, cutting: Cutting) -> Faces:
+        """Store the walls, and have PostGIS find the chokepoints' lines and the regions."""
+        self._put("walls", {"obstacle": cutting.wall_obstacles, "line": cutting.walls})
+        area = self._frame.rows * self._frame.columns * self._frame.cell_size**2
         values = {
             "map": self._id,
-            "probes": wkb.multipoint(to_map(probes), self._srid),
-            "centers": wkb.multipoint(to_map(centres), self._srid),
-            "bucket": math.sqrt(area / (len(centres) + 1)),
+            "probes": arrays.of_numbers(cutting.probes, "float8"),
+            "centers": arrays.of_numbers(cutting.centres, "float8"),
+            "bucket": math.sqrt(area / (len(cutting.centres) + 1)),
             "area": area,
-            "blocked": float(shapely.area(shapes).sum()),
+            "blocked": cutting.obstacle_area,
         }
-        answer = self._connection.execute(query("split"), values, binary=True)
-        self._held = held = list[Statement]()
-        self._put("obstacles", "id geom", enumerate(polygons, 1))
+        [faces] = self._connection.execute(query("split"), values, binary=True).fetchall()
+        return Faces(*faces)
 
-        def wait() -> Split:
-            [(self._lines, self._regions)] = answer.fetchall()
-            self._held = None
-            for statement in held:
-                self._send(*statement)
-            obstacles = tuple(Obstacle(*row) for row in enumerate(shapes, 1))
-            return obstacles, _shapes(self._lines), _shapes(self._regions)
+    def put_record(self, record: Record, run: Schedule) -> None:
+        """List the statements that store a pending record, each as soon as its part is there."""
+        for name in FEATURES.keys() - {"bases"}:
+            run.in_database(self.put_table, name, getattr(record, name))
+        run.in_database(self.put_grid, "clearance", record.clearance)
+        run.in_database(self.put_bases, record.bases, record.base_steps)
+        assert record.gates is not None
+        run.in_database(self.put_gates, record.gates)
+        grids = [*(getattr(record, name) for name in ID_GRIDS), record.gates.grid]
+        run.in_database(self.put_strips, run(to_strips, *grids))
 
-        return wait
+    def put_table(self, name: str, table: Table[Any]) -> None:
+        self._put(name, table.columns)
 
-    def put_scene(self, state: State) -> None:
-        unserved = ((n, *cluster) for n, cluster in enumerate(state.sites.unserved, 1))
-        self._put("unserved", "id resources reason", unserved)
-        hulls = shapely.set_srid([area.hull for area in state.areas], self._srid)
+    def put_bases(self, bases: Table[Base], steps: NDArray[np.int32]) -> None:
+        self._put("bases", bases.columns | {"distances": [row.tobytes() for row in steps]})
+
+    def put_gates(self, gates: Gates) -> None:
+        patches, slots, detours, own = gates.network
+        distances = [row.tobytes() for row in gates.cache] or [None] * len(own)
         self._put(
-            "areas",
-            "id kind area geom center height",
-            (
-                (a.id, a.kind, a.area, hull, self._point(a.center), a.height)
-                for a, hull in zip(
-                    state.areas, shapely.to_wkb(hulls, include_srid=True), strict=True
-                )
-            ),
+            "gates", {name: own[name] for name in GATE.names or ()} | {"distances": distances}
         )
-
-    def put_regions(self, m: Map) -> None:
-        self._put(
-            "regions",
-            "id geom center openness area buildable_area height is_corridor island",
-            (
-                (
-                    *(r.id, polygon, self._point(r.center), r.openness, r.area),
-                    *(r.buildable_area, r.height, r.is_corridor, r.island),
-                )
-                for r, polygon in zip(m.regions, self._regions, strict=True)
-            ),
+        bounds = [*patches["first_detour"][1:].tolist(), len(detours)]
+        columns: dict[str, Any] = {name: patches[name][1:] for name in BLOCKS}
+        columns["slots"] = Ragged.of_lengths(
+            structured_to_unstructured(slots), patches["slots"][1:]
         )
+        columns["detours"] = [detours.data[start:end] for start, end in pairwise(bounds)]
+        self._put("patches", columns)
 
-    def put_chokepoints(self, m: Map) -> None:
-        self._put(
-            "chokepoints",
-            "id geom center region_a region_b width open_width length mouth_a mouth_b direction "
-            "high_side obstructions",
-            (
-                (
-                    *(
-                        c.id,
-                        line,
-                        self._point(c.center),
-                        *c.regions,
-                        c.width,
-                        c.open_width,
-                        c.length,
-                    ),
-                    *(*map(self._point, c.mouths), c.direction[:], c.high_side, c.obstructions),
-                )
-                for c, line in zip(m.chokepoints, self._lines, strict=True)
-            ),
-        )
+    def put_strips(self, columns: dict[str, Any]) -> None:
+        self._put("strips", columns)
 
-    def put_gates(self, m: Map) -> None:
-        grid, patches, slots, detours, gates, cache = m.gates
-        self.put_grids(patches=grid)
-        cached = map(_bytea, cache) if len(cache) else [None] * len(gates)
-        self._put(
-            "gates",
-            "id chokepoint patch_a patch_b cell_row cell_column distances",
-            zip(range(len(gates)), *gates.T.tolist(), cached, strict=True),
-        )
-        # By columns: a list for each row would keep the garbage collector busy on a large map.
-        rows = zip(*patches[1:].T.tolist(), strict=True)
-        self._put(
-            "patches",
-            "id top_row left_column block block_rows block_columns slots detours",
-            (
-                (n, *own[2:], slots[own[0] : after[0]], _bytea(detours[own[1] : after[1]]))
-                for n, (own, after) in enumerate(pairwise(rows), 1)
-            ),
-        )
+    def put_grid(self, name: str, grid: NDArray[Any]) -> None:
+        tiles = rasters.to_tiles(grid, self._frame)
+        across = math.ceil(self._frame.columns / rasters.TILE)
+        values = {"map": self._id, "name": name, "across": across}
+        values["tiles"] = arrays.of_strings(tiles, "bytea")
+        self._connection.execute(query("insert_grid"), values)
+        self._row_counts["grids"] += len(tiles)
 
-    def put_bases(self, m: Map) -> None:
-        self._put(
-            "bases",
-            "id geom region resources minerals gas is_start is_island is_mineral_only distances",
-            (
-                (
-                    *(b.id, self._point(b.position), b.region, b.resources, b.minerals, b.gas),
-                    *(b.is_start, b.is_island, b.is_mineral_only, _bytea(steps)),
-                )
-                for b, steps in zip(m.bases, m.base_steps, strict=True)
-            ),
-        )
-        self._put(
-            "roles",
-            "id start role base distance regions entrances",
-            (
-                (n, r.start, r.role, r.base, r.distance, r.regions, r.entrances)
-                for n, r in enumerate(m.roles, 1)
-            ),
-        )
+    def put_row_counts(self) -> None:
+        values = {"map": self._id, "counts": json.dumps(self._row_counts)}
+        self._connection.execute(query("update_row_counts"), values)
 
-    def _point(self, position: Any) -> bytes:
-        return wkb.point(position, self._srid)
-
-    def put_grids(self, **grids: NDArray[Any]) -> None:
-        place = {"map": self._id, "across": math.ceil(self._frame.columns / rasters.TILE)}
-        for name, grid in grids.items():
-            tiles = rasters.to_tiles(grid, self._frame)
-            self._send(query("insert_grid"), place | {"name": name, "tiles": tiles})
-
-    def _put(self, table: str, columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
-        names, left = columns.split(), iter(rows)
-        statement = query("insert_rows").replace(b"{table}", table.encode())
-        while records := [dict(zip(names, row, strict=True)) for row in islice(left, MOST_ROWS)]:
-            self._send(statement, {"shared": self._shared, "rows": _to_json(records)})
-
-    def _send(self, statement: bytes, values: dict[str, Any]) -> None:
-        if self._held is None:
-            self._connection.execute(statement, values)
-        else:
-            self._held.append((statement, values))
-
-
-def _to_json(value: Any) -> str:
-    return orjson.dumps(value, bytes.hex, orjson.OPT_SERIALIZE_NUMPY).decode()
-
-
-def _shapes(geometries: list[bytes]) -> list[Any]:
-    return list(shapely.from_wkb(np.array(geometries, object)))
-
-
-def _bytea(values: NDArray[Any]) -> str:
-    return "\\x" + values.data.hex()
+    def _put(self, table: str, columns: dict[str, Any]) -> None:
+        stored = layout.LAYOUTS[table]
+        [count] = {len(held) for held in columns.values()}
+        for start in range(0, count, layout.MOST_ROWS):
+            given = stored.to_arrays(columns, slice(start, start + layout.MOST_ROWS))
+            shared = self._id, self._name, self._srid, start + stored.first_id
+            psycopg.RawCursor(self._connection).execute(stored.insert, [*shared, *given])
+        self._row_counts[table] = count

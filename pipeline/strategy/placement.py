@@ -141,7 +141,7 @@ def _guarded(
     if len(assets):
         nodes = tiling.nodes_near(assets)
         return int(nodes[danger[nodes].argmax()])
-    gates, home = m.layout.chokepoints, int(from_home.argmin())
+    gates, home = m.original.chokepoints, int(from_home.argmin())
     if not gates:
         return home
     nodes, enemy = (

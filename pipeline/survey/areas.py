@@ -12,7 +12,7 @@ from pipeline.grid.components import Runs, find_runs, paint
 from pipeline.grid.jit import kernel
 from pipeline.grid.masks import grown
 from pipeline.model.features import Area
-from pipeline.model.frame import Point
+from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
 
 KINDS = ("land", "water", "hill", "shore")
@@ -35,24 +35,26 @@ class _Components(NamedTuple):
         return numbers[self.runs.label]
 
 
-def find_areas(terrain: Terrain) -> tuple[Area, ...]:
+def find_areas(terrain: Terrain) -> Table[Area]:
     kinds: list[tuple[str, float | None]] = []
     parts = []
     for components in _components(terrain):
         parts.append((components.numbers(len(kinds) + 1), *components.runs[:3]))
         kinds += [(components.kind, components.height)] * len(components.kept)
     if not kinds:
-        return ()
+        return Table.of(Area, ())
     runs = np.concatenate(parts, axis=1)
     order = runs[0].astype(np.uint16).argsort(kind="stable")[np.count_nonzero(runs[0] == 0) :]
     corners, owners, sums = _hulls(runs.take(order, axis=1), len(kinds))
     frame = terrain.frame
     hulls = shapely.polygons(shapely.linearrings(frame.to_map(corners), indices=owners))
-    centres = frame.to_map(sums[:, 1:] / sums[:, :1]).tolist()
-    sizes = (sums[:, 0] * frame.cell_size**2).tolist()
-    return tuple(
-        Area(index + 1, kind, sizes[index], hulls[index], Point(*centres[index]), height)  # type: ignore[index]
-        for index, (kind, height) in enumerate(kinds)
+    return Table(
+        Area,
+        kind=[kind for kind, _ in kinds],
+        area=sums[:, 0] * frame.cell_size**2,
+        hull=list(shapely.to_wkb(hulls)),
+        center=frame.to_map(sums[:, 1:] / sums[:, :1]),
+        height=np.array([np.nan if height is None else height for _, height in kinds]),
     )
 
 

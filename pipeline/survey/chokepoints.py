@@ -1,6 +1,6 @@
 """Measure each chokepoint on bare ground: its width, direction, mouths and slope."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from pipeline.geometry.nodes import Nodes
 from pipeline.grid.closest import closest_map
 from pipeline.grid.ragged import ranges
-from pipeline.model.features import Chokepoint, Layout, Region
-from pipeline.model.frame import Frame, Point
+from pipeline.model.features import Chokepoint, Region
+from pipeline.model.frame import Frame
+from pipeline.model.table import MISSING, Table
 from pipeline.model.terrain import Terrain
+from pipeline.survey.gaps import Gaps
 
 # Where the ground on each side is sampled: shares of the line, and of the reach beyond it.
 _ACROSS, _BEYOND = (
@@ -23,54 +25,56 @@ _ACROSS, _BEYOND = (
 def measure_chokepoints(
     terrain: Terrain,
     nodes: Nodes,
-    lines: Sequence[shapely.LineString],
-    regions: Sequence[Region],
+    lines: list[bytes],
+    regions: Table[Region],
     labels: NDArray[Any],
-) -> tuple[Chokepoint, ...]:
-    frame = terrain.frame
-    ends = grid_ends(lines, frame)
+    gaps: Gaps,
+) -> Table[Chokepoint]:
+    frame, ends = terrain.frame, nodes.ends
+    region_a, region_b = nodes.regions.T.astype(np.int64)
     across = ends[:, 1] - ends[:, 0]
     cells = np.hypot(*across.T)
     forward = across[:, ::-1] * (1, -1) / cells[:, None]
     direction = (frame.to_map(forward) - frame.to_map((0, 0))).round(9) / frame.cell_size
-    widths = (cells * frame.cell_size).tolist()
 
-    first, second = (
-        _level(terrain, labels, regions, nodes.regions[:, side], ends, forward * (2 * side - 1))
-        for side in (0, 1)
+    level_a = _level(terrain, labels, regions, region_a, ends, -forward)
+    level_b = _level(terrain, labels, regions, region_b, ends, forward)
+    is_ramp = np.abs(level_a - level_b) >= terrain.profile.level_step
+    mouths = frame.to_map(nodes.mouths)
+    return Table(
+        Chokepoint,
+        line=lines,
+        center=frame.to_map(ends.mean(axis=1)),
+        region_a=region_a,
+        region_b=region_b,
+        width=cells * frame.cell_size,
+        direction=direction + 0.0,
+        length=nodes.length * frame.cell_size,
+        mouth_a=mouths[:, 0],
+        mouth_b=mouths[:, 1],
+        high_side=np.where(is_ramp, np.where(level_a > level_b, region_a, region_b), MISSING),
+        **gaps._asdict(),
     )
-    top = np.where(first > second, *nodes.regions.T)
-    high_side = np.where(np.abs(first - second) >= terrain.profile.level_step, top, None)  # type: ignore[call-overload]
-    columns: list[Iterable[Any]] = [
-        range(1, len(lines) + 1),
-        lines,
-        map(Point._make, frame.to_map(ends.mean(axis=1)).tolist()),
-        map(tuple, nodes.regions.tolist()),
-        widths,
-        map(Point._make, (direction + 0.0).tolist()),
-        (nodes.length * frame.cell_size).tolist(),
-        ((Point(*a), Point(*b)) for a, b in frame.to_map(nodes.mouths).tolist()),
-        high_side.tolist(),
-        widths,
-    ]
-    return tuple(map(Chokepoint, *columns, strict=True))
 
 
 def closest_chokepoints(
-    layout: Layout, chokepoints: Sequence[Chokepoint], passable: NDArray[np.bool_]
+    terrain: Terrain,
+    ends: NDArray[np.float64],
+    bare: NDArray[np.bool_],
+    passable: NDArray[np.bool_],
+    gaps: Gaps,
 ) -> NDArray[Any]:
     """Return, for every cell, the id of the chokepoint that a ground unit reaches first."""
-    terrain = layout.terrain
-    on_line = crossed_cells(grid_ends([c.line for c in chokepoints], terrain.frame), layout.labels)
+    on_line = crossed_cells(ends, bare)
     seeds = [on_line]
     is_on_line = np.zeros(passable.size, np.bool_)
     is_on_line[on_line[0]] = True
     # A line that is buried in blockers is reached when they are.
-    for chokepoint in chokepoints:
-        if chokepoint.blockers:
-            pile = np.concatenate([terrain.footprints.of(n) for n in chokepoint.blockers])
-            pile = pile[~is_on_line[pile]]
-            seeds.append((pile, np.full(len(pile), chokepoint.id)))
+    for index in np.flatnonzero((gaps.open_width == 0) & (gaps.obstructions.lengths > 0)):
+        blockers = gaps.obstructions[index : index + 1].values
+        pile = np.concatenate([terrain.footprints.of(number) for number in blockers])
+        pile = pile[~is_on_line[pile]]
+        seeds.append((pile, np.full(len(pile), index + 1)))
     return closest_map(passable, *map(np.concatenate, zip(*seeds, strict=True)))
 
 
@@ -80,7 +84,7 @@ def grid_ends(lines: Sequence[shapely.LineString], frame: Frame) -> NDArray[np.f
 
 
 def crossed_cells(
-    ends: NDArray[np.float64], labels: NDArray[Any]
+    ends: NDArray[np.float64], bare: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return the ground cells along each line, and the id of the chokepoint that each is on."""
     across = ends[:, 1] - ends[:, 0]
@@ -90,16 +94,16 @@ def crossed_cells(
     points = ends[line, 0] + across[line] * share[:, None]
     # A line along the edges of cells has those on both of its sides.
     both = np.concatenate([points - 1e-6, points + 1e-6]).astype(np.intp)
-    cells = both[:, 1] * labels.shape[1] + both[:, 0]
-    on_ground = labels.ravel()[cells] > 0
+    cells = both[:, 1] * bare.shape[1] + both[:, 0]
+    on_ground = bare.ravel()[cells]
     return cells[on_ground], np.tile(line + 1, 2)[on_ground]
 
 
 def _level(
     terrain: Terrain,
     labels: NDArray[Any],
-    regions: Sequence[Region],
-    side: NDArray[np.int32],
+    regions: Table[Region],
+    side: NDArray[np.int64],
     ends: NDArray[np.float64],
     outward: NDArray[np.float64],
 ) -> NDArray[np.float64]:
@@ -113,5 +117,5 @@ def _level(
     inside = labels[cells] == side[:, None]
     heights = np.sort(np.where(inside, terrain.height[cells], np.inf), axis=1)
     found = inside.sum(axis=1)
-    whole = np.array([region.height for region in regions])[side - 1]
+    whole = regions["height"][side - 1]
     return np.where(found > 0, heights[np.arange(len(side)), (found - 1) // 2], whole)

@@ -4,10 +4,9 @@ A barrier is a chain of objects from the wall at one end to the wall at the othe
 through at its widest gap. The open width is that gap, in the barrier where it is least.
 """
 
-import dataclasses
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,51 +14,57 @@ from numpy.typing import NDArray
 from pipeline.grid.components import label_components
 from pipeline.grid.flood import flood
 from pipeline.grid.jit import kernel
-from pipeline.model.features import Chokepoint, Layout
-from pipeline.model.objects import REMOVABLE, MapObject
-from pipeline.survey.chokepoints import grid_ends
+from pipeline.grid.ragged import Ragged
+from pipeline.model.objects import REMOVABLE
+from pipeline.model.terrain import Terrain
 
 
-def obstruct(
-    layout: Layout, passable: NDArray[np.bool_], objects: Sequence[MapObject]
-) -> tuple[Chokepoint, ...]:
-    """Return the chokepoints with the open width and the obstructions that `objects` give them."""
-    terrain, labels = layout.terrain, layout.labels
-    ends = grid_ends([c.line for c in layout.chokepoints], terrain.frame)
-    near = _covered_near(ends, (labels > 0) & ~passable, 1.5 * terrain.profile.tile + 1)
-    bounds = np.searchsorted(near[:, 0], np.arange(len(ends) + 1)).tolist()
-    removable = np.zeros(len(terrain.objects) + 1, np.bool_)
-    removable[[o.id for o in objects if o.kind in REMOVABLE]] = True
-    cells, owners = (column[removable[terrain.footprints.owners]] for column in terrain.footprints)
-    order = cells.argsort(kind="stable") if len(near) else slice(0)
+class Gaps(NamedTuple):
+    """These two columns of the chokepoints."""
+
+    open_width: NDArray[np.float64]
+    obstructions: Ragged
+
+
+def measure_gaps(
+    terrain: Terrain,
+    ends: NDArray[np.float64],
+    bare: NDArray[np.bool_],
+    passable: NDArray[np.bool_],
+    gone: Collection[int] = (),
+) -> Gaps:
+    """Return what the objects not in `gone` leave of the chokepoints with these ends."""
+    profile, size = terrain.profile, terrain.cell_size
+    widths = np.hypot(*(ends[:, 1] - ends[:, 0]).T) * size
+    obstructions: list[list[int]] = [[]] * len(ends)
+    line, covered = _covered_near(ends, bare & ~passable, 1.5 * profile.tile + 1)
+    near = Ragged.grouped(covered, line + 1, len(ends))
+
+    is_removable = np.zeros(len(terrain.objects) + 1, np.bool_)
+    is_removable[[o.id for o in terrain.objects if o.kind in REMOVABLE and o.id not in gone]] = True
+    cells, owners = (part[is_removable[terrain.footprints.owners]] for part in terrain.footprints)
+    order = cells.argsort(kind="stable") if len(covered) else slice(0)
     cells, owners = cells[order], owners[order]
 
-    measured = []
-    for index, chokepoint in enumerate(layout.chokepoints):
-        width, ids = chokepoint.width, ()
-        if bounds[index] < bounds[index + 1]:
-            seeds = near[bounds[index] : bounds[index + 1], 1:]
-            reach = 2 * terrain.profile.hall_height
-            gap, barrier = _tightest_barrier(labels, passable, ends[index], seeds, reach)
-            if gap * terrain.cell_size < width * (1 - 1e-9):
-                rows = slice(*cells.searchsorted((barrier.min(), barrier.max() + 1)))
-                width = gap * terrain.cell_size if gap >= terrain.profile.min_gap else 0.0
-                ids = tuple(np.unique(owners[rows][np.isin(cells[rows], barrier)]).tolist())
-        if (width, ids) != (chokepoint.open_width, chokepoint.obstructions):
-            chokepoint = dataclasses.replace(chokepoint, open_width=width, obstructions=ids)
-        measured.append(chokepoint)
-    return tuple(measured)
+    for index in np.flatnonzero(near.lengths):
+        seeds, reach = near[index : index + 1].values, 2 * profile.hall_height
+        gap, barrier = _tightest_barrier(bare, passable, ends[index], seeds, reach)
+        if gap * size < widths[index] * (1 - 1e-9):
+            rows = slice(*cells.searchsorted((barrier.min(), barrier.max() + 1)))
+            widths[index] = gap * size if gap >= profile.min_gap else 0.0
+            obstructions[index] = np.unique(owners[rows][np.isin(cells[rows], barrier)]).tolist()
+    return Gaps(widths, Ragged.of(obstructions))
 
 
 def _tightest_barrier(
-    labels: NDArray[Any],
+    bare: NDArray[np.bool_],
     passable: NDArray[np.bool_],
     ends: NDArray[np.float64],
     seeds: NDArray[np.intp],
     reach: int,
 ) -> tuple[float, NDArray[np.intp]]:
     """Return the widest gap of the tightest barrier through the piles at `seeds`, and its cells."""
-    rows, columns = labels.shape
+    rows, columns = bare.shape
     corners = ends.astype(np.intp)
     left, top = np.maximum(corners.min(axis=0) - reach, 0).tolist()
     right, bottom = np.minimum(corners.max(axis=0) + reach, (columns, rows)).tolist()
@@ -68,7 +73,7 @@ def _tightest_barrier(
     wall[0], wall[-1] = top == 0, bottom == rows
     wall[:, 0] |= left == 0
     wall[:, -1] |= right == columns
-    wall[1:-1, 1:-1] = labels[top:bottom, left:right] == 0
+    wall[1:-1, 1:-1] = ~bare[top:bottom, left:right]
     solid[1:-1, 1:-1] = ~passable[top:bottom, left:right]
 
     # Each end has the wall that is nearer to it than to the other, measured through the wall.
@@ -77,7 +82,7 @@ def _tightest_barrier(
     is_wall = wall.ravel()[around]
     owner = flood(wall, around[is_wall]).owner
     parts, count = label_components(solid & (owner < 0), diagonal=True)
-    piles = np.unique(parts[seeds[:, 0] - top + 1, seeds[:, 1] - left + 1])
+    piles = np.unique(parts[seeds // columns - top + 1, seeds % columns - left + 1])
     part_number = np.full(count + 1, -1, np.int32)
     part_number[piles] = np.arange(2, len(piles) + 2)
     part = np.where(owner < 0, part_number[parts], owner >= is_wall[0].sum())
@@ -92,20 +97,17 @@ def _tightest_barrier(
 @kernel
 def _covered_near(
     ends: NDArray[np.float64], covered: NDArray[np.bool_], margin: float
-) -> NDArray[np.intp]:
-    """Return the line's index, row and column for each covered cell within `margin` beside one."""
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the line's index and the cell, for each covered cell within `margin` beside one."""
     rows, columns = covered.shape
-    found, count = np.empty((0, 3), np.intp), 0
+    count = 0
     for _ in range(2):  # count, then fill
-        found, count = np.empty((count, 3), np.intp), 0
+        lines, cells, count = np.empty(count, np.intp), np.empty(count, np.intp), 0
         for line in range(len(ends)):
-            x, y, far_x, far_y = (
-                ends[line, 0, 0],
-                ends[line, 0, 1],
-                ends[line, 1, 0],
-                ends[line, 1, 1],
-            )
+            x, y = ends[line, 0, 0], ends[line, 0, 1]
+            far_x, far_y = ends[line, 1, 0], ends[line, 1, 1]
             dx, dy = far_x - x, far_y - y
+            square = dx * dx + dy * dy
             left, right = int(min(x, far_x) - margin), int(max(x, far_x) + margin) + 1
             top, bottom = int(min(y, far_y) - margin), int(max(y, far_y) + margin) + 1
             for row in range(max(top, 0), min(bottom, rows)):
@@ -113,16 +115,11 @@ def _covered_near(
                     if covered[row, column]:
                         along = (column + 0.5 - x) * dx + (row + 0.5 - y) * dy
                         aside = (column + 0.5 - x) * dy - (row + 0.5 - y) * dx
-                        square = dx * dx + dy * dy
                         if 0 <= along <= square and aside * aside <= margin * margin * square:
-                            if count < len(found):
-                                found[count, 0], found[count, 1], found[count, 2] = (
-                                    line,
-                                    row,
-                                    column,
-                                )
+                            if count < len(cells):
+                                lines[count], cells[count] = line, row * columns + column
                             count += 1
-    return found
+    return lines, cells
 
 
 @kernel

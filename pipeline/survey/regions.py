@@ -1,6 +1,5 @@
 """Label the cells of the regions' polygons, and measure each region."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,40 +8,52 @@ from numpy.typing import NDArray
 
 from pipeline.geometry.nodes import Nodes
 from pipeline.grid.components import find_changes
+from pipeline.grid.ragged import Ragged
 from pipeline.grid.rasterize import polygon_rings, rasterize
-from pipeline.model.features import Region, adjacency
-from pipeline.model.frame import Frame, Point
+from pipeline.model.features import Base, Region
+from pipeline.model.frame import Frame
+from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
 
 
-def label_regions(
-    polygons: Sequence[shapely.Polygon], frame: Frame, bare: NDArray[np.bool_]
-) -> NDArray[Any]:
+def label_regions(frame: Frame, polygons: list[bytes], bare: NDArray[np.bool_]) -> NDArray[Any]:
     """Return the region of each cell of `bare`, and 0 elsewhere."""
-    points, offsets, ids = polygon_rings(polygons)
+    points, offsets, ids = polygon_rings(shapely.from_wkb(np.array(polygons, object)))
     labels = rasterize(frame.to_grid(points), offsets, ids, bare.shape)
     labels *= bare.view(np.uint8)
     return labels
 
 
 def measure_regions(
-    terrain: Terrain, nodes: Nodes, polygons: Sequence[shapely.Polygon], labels: NDArray[Any]
-) -> tuple[Region, ...]:
+    terrain: Terrain,
+    nodes: Nodes,
+    polygons: list[bytes],
+    labels: NDArray[Any],
+    islands: NDArray[Any],
+    bases: Table[Base],
+) -> Table[Region]:
     count, size = len(polygons), terrain.cell_size
     label, is_buildable, cells = _stretches(labels, terrain.buildable)
-    buildable = np.bincount(label, cells * is_buildable, count + 1)[1:] * size**2
-    columns: list[Iterable[Any]] = [
-        range(1, count + 1),
-        polygons,
-        map(Point._make, terrain.frame.to_map(nodes.centres).tolist()),
-        (nodes.radius * size).tolist(),
-        shapely.area(polygons).tolist(),
-        buildable.tolist(),
-        medians(labels, terrain.height, count).astype(float).tolist(),
-        nodes.is_corridor.tolist(),
-        *adjacency(count, nodes.regions.tolist()),
-    ]
-    return tuple(map(Region, *columns, strict=True))
+    sides = nodes.regions.astype(np.int64)
+    pairs = np.unique(sides * (count + 1) + sides[:, ::-1])
+    return Table(
+        Region,
+        polygon=polygons,
+        center=terrain.frame.to_map(nodes.centres),
+        openness=nodes.radius * size,
+        area=shapely.area(shapely.from_wkb(np.array(polygons, object))),
+        buildable_area=np.bincount(label, cells * is_buildable, count + 1)[1:] * size**2,
+        height=medians(labels, terrain.height, count).astype(float),
+        is_corridor=nodes.is_corridor,
+        neighbors=Ragged.grouped(pairs % (count + 1), pairs // (count + 1), count),
+        chokepoints=Ragged.grouped(np.arange(sides.size) // 2 + 1, sides.ravel(), count),
+        bases=Ragged.grouped(np.arange(1, len(bases) + 1), bases["region"], count),
+        island=islands_of_regions(labels, islands, count),
+    )
+
+
+def islands_of_regions(labels: NDArray[Any], islands: NDArray[Any], count: int) -> NDArray[Any]:
+    return medians(labels, islands, count, skip_zeros=True).astype(np.int64)
 
 
 def medians(

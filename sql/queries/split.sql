@@ -1,13 +1,12 @@
 WITH cut AS MATERIALIZED (
-    SELECT terrain_data.chokepoint_lines(%(map)s::integer, ST_GeomFromEWKB(%(probes)b)) AS lines
+    SELECT terrain_data.chokepoint_lines(%(map)s::integer, %(probes)s::float8[]) AS lines
 )
 SELECT
-    ARRAY(SELECT ST_AsEWKB(line) FROM unnest(lines) line),
+    ARRAY(SELECT ST_AsBinary(line) FROM unnest(lines) line),
     ARRAY(
-        SELECT ST_AsEWKB(region)
+        SELECT ST_AsBinary(region)
         FROM unnest(terrain_data.split(
-            %(map)s::integer, lines, ST_GeomFromEWKB(%(centers)b), %(bucket)s, %(area)s,
-            %(blocked)s
+            %(map)s::integer, lines, %(centers)s::float8[], %(bucket)s, %(area)s, %(blocked)s
         )) region
     )
 FROM cut

@@ -1,10 +1,21 @@
 -- Step 5: find the chokepoints' ends on the walls, and split the ground into regions.
 
+-- Returns the rows of x and y as points of a map, numbered from 1.
+CREATE OR REPLACE FUNCTION terrain_data.points(own_map integer, pairs float8[])
+RETURNS TABLE (id integer, geom geometry)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT n, ST_Point(
+        pairs[n][1], pairs[n][2], (SELECT srid FROM terrain_data.maps m WHERE m.id = own_map)
+    )
+    FROM generate_subscripts(pairs, 1) n;
+END;
+
 -- Returns a line for each pair of probes, between the ends of the walls nearest to them. Each is
 -- within a quarter of a cell of its wall, so the search need look no farther.
 -- A map that is being stored has no statistics yet, and without enable_sort = off the planner
 -- may sort all its walls for each probe.
-CREATE OR REPLACE FUNCTION terrain_data.chokepoint_lines(own_map integer, probes geometry)
+CREATE OR REPLACE FUNCTION terrain_data.chokepoint_lines(own_map integer, probes float8[])
 RETURNS geometry[]
 LANGUAGE plpgsql STABLE
 SET enable_sort = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -24,7 +35,7 @@ DECLARE
             ORDER BY w.geom <-> probe.geom
             LIMIT 1
         )
-        FROM ST_Dump(probes) probe
+        FROM (SELECT * FROM terrain_data.points(own_map, probes) OFFSET 0) probe
     );
 BEGIN
     RETURN ARRAY(
@@ -38,7 +49,7 @@ END $$;
 -- Faces and centres meet by a hash of the squares, `bucket` wide, that they lie in. The work then
 -- grows with their number, and not with its square.
 CREATE OR REPLACE FUNCTION terrain_data.split(
-    own_map integer, cuts geometry[], centers geometry, bucket float8, map_area float8,
+    own_map integer, cuts geometry[], centers float8[], bucket float8, map_area float8,
     obstacle_area float8
 ) RETURNS geometry[]
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -46,7 +57,8 @@ DECLARE
     faces geometry[] := ARRAY(
         SELECT face.geom
         FROM ST_Dump(ST_Polygonize(
-            cuts || ARRAY(SELECT w.geom FROM terrain_data.walls w WHERE w.map_id = own_map)
+            -- The order decides where each ring starts.
+            cuts || ARRAY(SELECT geom FROM terrain_data.walls WHERE map_id = own_map ORDER BY id)
         )) face
     );
     regions geometry[];
@@ -64,9 +76,9 @@ BEGIN
             ) y
     ),
     center_squares AS MATERIALIZED (
-        SELECT c.path[1] AS id, c.geom,
+        SELECT c.id, c.geom,
             floor(ST_X(c.geom) / bucket)::bigint AS x, floor(ST_Y(c.geom) / bucket)::bigint AS y
-        FROM ST_Dump(centers) c
+        FROM terrain_data.points(own_map, centers) c
     ),
     candidates AS MATERIALIZED (
         SELECT n, array_agg(c.id) AS ids, array_agg(c.geom) AS points
@@ -79,7 +91,7 @@ BEGIN
         WHERE ST_Contains(faces[n], c.geom)
     )
     SELECT coalesce(array_agg(geom ORDER BY id), '{}'), coalesce(sum(ST_Area(geom)), 0),
-        count(*) = ALL (ARRAY[count(DISTINCT id), count(DISTINCT n), ST_NPoints(centers)])
+        count(*) = ALL (ARRAY[count(DISTINCT id), count(DISTINCT n), cardinality(centers) / 2])
     INTO regions, area, is_one_to_one
     FROM matches;
 

@@ -15,7 +15,17 @@ FROM terrain_data.maps m, LATERAL (SELECT m.transform) _ (t);
 
 CREATE OR REPLACE VIEW terrain.grids AS
 SELECT m.name AS map, g.name AS grid, g.tile_row, g.tile_column, g.rast
-FROM terrain_data.grids g JOIN terrain_data.maps m ON m.id = g.map_id;
+FROM terrain_data.grids g JOIN terrain_data.maps m ON m.id = g.map_id
+UNION ALL
+SELECT m.name, grid COLLATE "C", tile_row, tile_column, tile.rast
+FROM terrain_data.maps m,
+    unnest(terrain_data.strip_grids()) WITH ORDINALITY kept (grid, n),
+    generate_series(0, (m.height - 1) / :RASTER_TILE) tile_row,
+    generate_series(0, (m.width - 1) / :RASTER_TILE) tile_column,
+    -- OFFSET has each tile built once, however often a query names it.
+    LATERAL (
+        SELECT terrain_data.strips_as_tile(m, n::integer, tile_row, tile_column) OFFSET 0
+    ) tile (rast);
 
 CREATE OR REPLACE VIEW terrain.objects AS
 SELECT terrain_data.fid(m.id, o.id), m.name AS map, o.id, o.geom, o.kind, o.name, o.amount,
@@ -29,13 +39,7 @@ FROM terrain_data.obstacles o JOIN terrain_data.maps m ON (m.id, m.name) = (o.ma
 CREATE OR REPLACE VIEW terrain.regions AS
 SELECT terrain_data.fid(m.id, r.id), m.name AS map, r.id, r.geom, r.center, r.area, r.island,
     r.height, r.openness, r.buildable_area, r.is_corridor,
-    ARRAY(
-        SELECT DISTINCT c.region_a + c.region_b - r.id
-        FROM terrain_data.chokepoints c
-        WHERE c.map_id = r.map_id AND c.geom && r.geom AND r.id IN (c.region_a, c.region_b)
-        ORDER BY 1
-    ) AS neighbors,
-    ST_ConvexHull(r.geom) AS hull
+    r.neighbors, ST_ConvexHull(r.geom) AS hull
 FROM terrain_data.regions r JOIN terrain_data.maps m ON (m.id, m.name) = (r.map_id, r.map);
 
 CREATE OR REPLACE VIEW terrain.chokepoints AS

@@ -35,17 +35,31 @@ BEGIN
     END IF;
 END $$;
 
--- Returns a grid's value in one cell. Tiles are 128 cells a side.
+-- Returns a grid's value in one cell.
 CREATE OR REPLACE FUNCTION terrain_data.cell_value(
     map integer, grid text, cell_row integer, cell_column integer
 ) RETURNS float8
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    in_strips integer := array_position(terrain_data.strip_grids(), grid);
 BEGIN
+    IF in_strips IS NULL THEN
+        RETURN (
+            SELECT ST_Value(
+                g.rast, 1, cell_column % :RASTER_TILE + 1, cell_row % :RASTER_TILE + 1, false
+            )
+            FROM terrain_data.grids g
+            WHERE g.map_id = map AND g.name = grid COLLATE "C"
+                AND g.tile_row = cell_row / :RASTER_TILE
+                AND g.tile_column = cell_column / :RASTER_TILE
+        );
+    END IF;
     RETURN (
-        SELECT ST_Value(g.rast, 1, cell_column % 128 + 1, cell_row % 128 + 1, false)
-        FROM terrain_data.grids g
-        WHERE g.map_id = map AND g.name = grid COLLATE "C"
-            AND g.tile_row = cell_row / 128 AND g.tile_column = cell_column / 128
+        SELECT terrain_data.run_id(s.ids, s.id_size, in_strips, width_bucket(cell, s.starts))
+        FROM (
+            SELECT cell_row * width + cell_column FROM terrain_data.maps WHERE id = map
+        ) own (cell), terrain_data.strips s
+        WHERE s.map_id = map AND s.id = cell / :STRIP
     );
 END $$;
 

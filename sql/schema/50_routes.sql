@@ -1,9 +1,9 @@
--- HPA* over the stored gates. pipeline/navigation/hpa/estimate.py gives the same answers, and
--- features.Gates says what patches, gates, slots and detours are.
+-- HPA* over the stored gates. pipeline/navigation/hpa/ gives the same answers, and
+-- pipeline/model/gates.py says what patches, gates, slots and detours are.
 
 CREATE OR REPLACE FUNCTION terrain_data.octile(down integer, across integer) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 29 * greatest(abs(down), abs(across)) + 12 * least(abs(down), abs(across));
+RETURN :STEP * greatest(abs(down), abs(across)) + :SLANT_EXTRA * least(abs(down), abs(across));
 
 -- Returns the cell where a way from the point starts, and its patch: 0 if no ground is near.
 -- A blocked cell gives way to the nearest passable one on its level, the first of equals.
@@ -19,6 +19,8 @@ DECLARE
     c0 integer := place.cell_column;
     level float8;
     step float8;
+    width integer;
+    height integer;
     farthest integer;
     reach integer;
 BEGIN
@@ -30,35 +32,34 @@ BEGIN
         RETURN;
     END IF;
     level := terrain_data.cell_value(map_id, 'height', r0, c0);
-    SELECT settings -> 'level_step',
+    SELECT m.width, m.height, settings -> 'level_step',
         greatest(8, (settings -> 'hall_width')::integer, (settings -> 'hall_height')::integer)
-    INTO step, farthest FROM terrain_data.maps WHERE id = place.map_id;
+    INTO width, height, step, farthest FROM terrain_data.maps m WHERE id = place.map_id;
 
     -- Most points are beside the ground, so look near before far.
     FOREACH reach IN ARRAY ARRAY[3, 8, farthest] LOOP
         WITH tiles AS MATERIALIZED (
             -- ST_Band unpacks a tile once, where ST_Value would for each cell.
-            SELECT 128 * tile_row - 1 AS above, 128 * tile_column - 1 AS before,
-                ST_Band(p.rast, ARRAY[1]) AS patches, ST_Band(h.rast, ARRAY[1]) AS heights
-            FROM terrain_data.grids p
-            JOIN terrain_data.grids h USING (map_id, tile_row, tile_column)
-            WHERE p.map_id = place.map_id AND p.name = 'patches' AND h.name = 'height'
-                AND tile_row BETWEEN (r0 - reach) / 128 AND (r0 + reach) / 128
-                AND tile_column BETWEEN (c0 - reach) / 128 AND (c0 + reach) / 128
+            SELECT tile_row, tile_column, ST_Band(g.rast, ARRAY[1]) AS heights
+            FROM terrain_data.grids g
+            WHERE g.map_id = place.map_id AND g.name = 'height'
+                AND tile_row BETWEEN (r0 - reach) / :RASTER_TILE AND (r0 + reach) / :RASTER_TILE
+                AND tile_column BETWEEN (c0 - reach) / :RASTER_TILE AND (c0 + reach) / :RASTER_TILE
         )
-        SELECT ST_Value(patches, 1, c - before, r - above, false), r, c
-        INTO patch, cell_row, cell_column
-        FROM tiles,
-            generate_series(
-                greatest(r0 - reach, above + 1), least(r0 + reach, above + ST_Height(patches))
-            ) r,
+        SELECT run.value, r, c INTO patch, cell_row, cell_column
+        FROM generate_series(greatest(r0 - reach, 0), least(r0 + reach, height - 1)) r,
             LATERAL (SELECT floor(sqrt(reach ^ 2 - (r - r0) ^ 2))::integer) chord (half),
-            generate_series(
-                greatest(c0 - half, before + 1), least(c0 + half, before + ST_Width(patches))
-            ) c
-        WHERE CASE WHEN ST_Value(patches, 1, c - before, r - above, false) > 0 THEN
-            abs(ST_Value(heights, 1, c - before, r - above, false) - level) < step
-        END
+            terrain_data.runs_between(
+                place.map_id, array_position(terrain_data.strip_grids(), 'patches'),
+                r * width + greatest(c0 - half, 0), r * width + least(c0 + half, width - 1)
+            ) run,
+            generate_series(run.start - r * width, run.stop - 1 - r * width) c
+        WHERE run.value > 0 AND step > (
+            SELECT abs(
+                ST_Value(heights, 1, c % :RASTER_TILE + 1, r % :RASTER_TILE + 1, false) - level
+            )
+            FROM tiles WHERE (tile_row, tile_column) = (r / :RASTER_TILE, c / :RASTER_TILE)
+        )
         ORDER BY (r - r0) ^ 2 + (c - c0) ^ 2, r, c LIMIT 1;
         EXIT WHEN FOUND OR reach = farthest;
     END LOOP;
@@ -81,10 +82,11 @@ END $$;
 CREATE OR REPLACE FUNCTION terrain_data.gate_legs(
     map integer, patch integer, from_row integer, from_column integer
 ) RETURNS TABLE (gate integer, cell_row integer, cell_column integer, length integer, block integer)
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
     SELECT slots[n][1], slots[n][2], slots[n][3],
         terrain_data.octile(from_row - slots[n][2], from_column - slots[n][3])
-            + get_byte(detours, n - 1) * block * 29 / 2,
+            + get_byte(detours, n - 1) * block * :STEP / 2,
         block
     FROM (
         -- Unpacked once, and not for each gate.
@@ -94,11 +96,12 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         ) FOR array_length(slots, 1)) AS detours
         FROM terrain_data.patches WHERE map_id = map AND id = patch
         OFFSET 0
-    ) own, generate_series(1, length(detours)) n
-$$;
+    ) own, generate_series(1, length(detours)) n;
+END;
 
--- A* from the foothold `goal` to `start`. Returns the `Tree` of estimate.py by gate + 1, and the
--- best way from `start`: its length in the high 32 bits, then its first gate.
+-- A* from the foothold `goal` to `start`. Returns, by gate + 1, each gate's way to the goal: its
+-- length in the high 32 bits, then 1 + the next gate, then that gate's side in the last bit. Also
+-- returns the best way from `start`: its length in the high 32 bits, then its first gate.
 --
 -- Each statement takes a batch of the most promising gates, since its own cost is that of several.
 -- A gate that is taken too soon is taken again, so the answer does not depend on the batches.
@@ -179,7 +182,7 @@ BEGIN
     ELSIF a.patch = b.patch AND a.patch > 0 THEN
         SELECT greatest(
             terrain_data.octile(a.cell_row - b.cell_row, a.cell_column - b.cell_column),
-            max(abs(away.length - home.length) - away.block * 29)
+            max(abs(away.length - home.length) - away.block * :STEP)
         )
         INTO best
         FROM terrain_data.gate_legs(a.map_id, a.patch, a.cell_row, a.cell_column) away

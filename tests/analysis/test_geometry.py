@@ -12,14 +12,15 @@ from pipeline.geometry.prune import medial_axis
 from pipeline.geometry.simplify import simplify
 from pipeline.geometry.voronoi import voronoi
 from pipeline.grid.components import find_runs, label_components
-from pipeline.store import wkb
 from tests.grids import carve, random_terrain, two_rooms
 
 NO_PINS = np.empty(0, np.intp)
 
 
 def obstacles(contours):
-    return shapely.from_wkb(wkb.polygons(*simplify(contours, NO_PINS).rings, 0))
+    points, offsets, ids = simplify(contours, NO_PINS).rings
+    first_rings = np.bincount(ids, minlength=1).cumsum()
+    return shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, (offsets, first_rings))
 
 
 @pytest.mark.parametrize("diagonal", [False, True])

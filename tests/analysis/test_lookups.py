@@ -84,7 +84,7 @@ def test_the_search_gives_what_the_cache_does_and_the_same_routes_in_sql(analyze
     cached = analyze(terrain)
     monkeypatch.setattr(gates, "MOST_CACHED", 0)
     m = db.analyze(terrain, "searched", replace=True)
-    assert len(cached.gates.cache) > 200 and not len(m.gates.cache)
+    assert len(cached.record().gates.cache) > 200 and not len(m.record().gates.cache)
     a, b = points(m, 60, 1), points(m, 60, 2)
     for goals in (b, b[0], b[:20].repeat(3, axis=0)):
         assert np.array_equal(m.estimate_distance(a, goals), cached.estimate_distance(a, goals))

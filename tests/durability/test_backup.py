@@ -74,7 +74,8 @@ def test_a_map_that_is_there_gains_only_the_fields_that_it_lacks(saved, own, run
 def test_another_map_under_a_name_is_overwritten_only_on_request(saved, own, run):
     original = held(own)
     own.delete("b")
-    own.analyze(pipeline.Terrain(np.ones((9, 9))), "a", replace=True)
+    own.delete("a")
+    own.analyze(pipeline.Terrain(np.ones((9, 9))), "a")
     own.store_field("a", "small", np.ones((9, 9)))
     before = held(own)
     status, _, err = run("db", "restore", saved)

@@ -13,6 +13,11 @@ from tests.grids import EXAMPLE, box, two_rooms
 PARTS = ("objects", "obstacles", "regions", "chokepoints", "bases", "unserved", "roles", "areas")
 
 
+def same_gates(one, other):
+    parts = ([g.grid, *g.network, g.cache] for g in (one.record().gates, other.record().gates))
+    return all(map(np.array_equal, *parts, strict=True))
+
+
 def row_counts(db):
     with db.engine.connect() as connection:
         return {
@@ -34,7 +39,7 @@ def test_a_stored_map_comes_back_whole_and_outlives_its_connection(url):
         assert getattr(again, part) == getattr(m, part)
     for part in ("labels", "closest_base", "closest_chokepoint", "clearance", "base_distances"):
         assert np.array_equal(getattr(again, part), getattr(m, part))
-    assert all(map(np.array_equal, again.gates, m.gates, strict=False))
+    assert same_gates(again, m)
 
 
 def test_the_same_input_again_does_nothing_and_other_input_needs_replace(db):
@@ -54,15 +59,15 @@ def test_the_same_input_again_does_nothing_and_other_input_needs_replace(db):
 
 
 def test_rows_that_are_sent_in_batches_are_all_stored(db, monkeypatch):
-    monkeypatch.setattr("pipeline.store.writer.MOST_ROWS", 3)
+    monkeypatch.setattr("pipeline.store.layout.MOST_ROWS", 3)
     m = db.analyze(pipeline.read(EXAMPLE), "in batches")
     loaded = db.map(m.name)
     db.delete(m.name)
     assert all(getattr(loaded, part) == getattr(m, part) for part in PARTS)
-    assert all(map(np.array_equal, loaded.gates, m.gates, strict=False))
+    assert same_gates(loaded, m)
 
 
-@pytest.mark.parametrize("stage", ["input", "simplify", "areas and floods", "caches and roles"])
+@pytest.mark.parametrize("stage", ["put_input", "simplify", "split", "clearance", "put_bases"])
 def test_a_failure_at_any_stage_leaves_the_old_map(db, analyze, stage):
     def fail(ended):
         if ended == stage:

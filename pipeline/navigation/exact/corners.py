@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.grid.jit import kernel
-from pipeline.grid.moves import DIAGONAL, offset
+from pipeline.grid.moves import offset
+from pipeline.grid.units import DIAGONAL
 
 UNIT = 2**32
 SLANT = round(DIAGONAL * UNIT)

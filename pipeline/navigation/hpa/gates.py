@@ -1,4 +1,4 @@
-"""Build the graph of gates that HPA* searches; `features.Gates` describes it."""
+"""Build the network that HPA* searches; `model/gates.py` describes it."""
 
 from typing import Any
 
@@ -8,23 +8,26 @@ from numpy.typing import NDArray
 from pipeline.grid.components import Runs, label_graph, paint
 from pipeline.grid.jit import kernel
 from pipeline.grid.ragged import ranges
-from pipeline.model.features import Gates
+from pipeline.model.gates import Gates, lay_out_network, sides_by_slot
 from pipeline.navigation.hpa.estimate import fill_cache
 from pipeline.navigation.hpa.patches import find_patches, lay_blocks, measure_detours
 
 #: The most gates across one chokepoint.
 MOST_ACROSS = 5
-#: The cache grows with the square of the gates. With more, each question searches the graph.
+#: The cache grows with the square of the gates. With more, each question searches the network.
 MOST_CACHED = 1024
 
 
 def build_gates(
-    labels: NDArray[Any], ends: NDArray[np.float64], regions: NDArray[np.intp]
+    region_labels: NDArray[Any],
+    passable: NDArray[np.bool_],
+    ends: NDArray[np.float64],
+    regions: NDArray[Any],
 ) -> Gates:
-    """Return the gates for the region `labels` of the passable cells, which are 0 elsewhere.
-
-    Each chokepoint has its line's `ends`, in cells, and its two `regions`.
-    """
+    """Return the gates along the chokepoints that have these `ends`, in cells, and `regions`."""
+    # Specks of ground are in no region, but a unit that is set down there can still walk.
+    free = passable.view(np.uint8)
+    labels = np.maximum(region_labels, free) * free
     runs = find_patches(labels)
     cells, sides = _crossings(runs, labels.shape[1])
     chokepoint, along = _assign(cells, labels, ends, regions)
@@ -50,15 +53,23 @@ def build_gates(
     paint(grid, runs.row, runs.start, runs.end, number[runs.label])
 
     row, column = np.divmod(cells, labels.shape[1])
-    gates = np.column_stack([chokepoint[chosen], number[sides], row[:, 0], column[:, 0]])
-    own_side = np.column_stack([row.ravel(), column.ravel()])[Gates.slot_order(gates)]
+    gate_columns = {
+        "chokepoint": chokepoint[chosen],
+        "patch_a": number[sides[:, 0]],
+        "patch_b": number[sides[:, 1]],
+        "cell_row": row[:, 0],
+        "cell_column": column[:, 0],
+    }
     runs = runs._replace(label=number[runs.label].astype(np.int32))
-    built = Gates.assemble(grid, gates, lay_blocks(runs, count))
-    measure_detours(built.patches, built.slots, built.detours, runs, runs.label.argsort(), own_side)
-    if len(gates) <= MOST_CACHED:
-        built = built._replace(cache=np.empty((len(gates), len(gates)), np.int32))
-        fill_cache(built.graph, built.cache)
-    return built
+    network = lay_out_network(gate_columns, lay_blocks(runs, count))
+    order = sides_by_slot(network.gates)
+    measure_detours(network, runs, runs.label.argsort(), row.ravel()[order], column.ravel()[order])
+
+    cached = len(chosen) if len(chosen) <= MOST_CACHED else 0
+    cache = np.empty((cached, cached), np.int32)
+    if cached:
+        fill_cache(network, cache)
+    return Gates(grid, network, cache)
 
 
 def _crossings(runs: Runs, columns: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:

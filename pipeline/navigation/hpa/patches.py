@@ -10,8 +10,9 @@ from pipeline.grid.components import Runs, find_runs
 from pipeline.grid.flood import fill_flood
 from pipeline.grid.jit import kernel
 from pipeline.grid.moves import legal_moves
-from pipeline.model.record import STEP
-from pipeline.navigation.hpa.estimate import first_detour, octile
+from pipeline.grid.units import STEP
+from pipeline.model.gates import Network
+from pipeline.navigation.hpa.legs import first_detour, octile
 
 #: A patch's detours are measured on about this many blocks.
 BLOCKS = 1024
@@ -25,7 +26,7 @@ STRIDE = 5
 def find_patches(labels: NDArray[Any]) -> Runs:
     """Return the regions' connected pieces. A maze is cut into squares, for finer blocks."""
     runs = find_runs(labels, diagonal=False)
-    blocks = np.append(0, lay_blocks(runs, len(runs.areas))[:, 2])
+    blocks = np.append(0, lay_blocks(runs, len(runs.areas))["block"])
     length, area = _hidden_walls(runs, blocks, labels.shape[1])
     is_maze = (length * WALLS_APART > runs.areas) & (length > WALL_LENGTH * (runs.holes + 1))
     if not is_maze.any():
@@ -60,42 +61,54 @@ def _hidden_walls(
     return length, area
 
 
-def lay_blocks(runs: Runs, count: int) -> NDArray[np.int64]:
-    """Return the top, left, side, rows and columns of the blocks over patches 1 to count."""
-    boxes = runs.boxes()[:, :count]
-    low, size = boxes[:2], boxes[2:] - boxes[:2]
-    block = np.ceil(np.sqrt(size.prod(axis=0) / BLOCKS)).astype(np.int64)
-    return np.column_stack([*low, block, *-(-size // block)])
+def lay_blocks(runs: Runs, count: int) -> dict[str, NDArray[np.int64]]:
+    """Return the columns of the blocks over patches 1 to `count`."""
+    top, left, bottom, right = runs.boxes()[:, :count]
+    block = np.ceil(np.sqrt((bottom - top) * (right - left) / BLOCKS)).astype(np.int64)
+    return {
+        "top_row": top,
+        "left_column": left,
+        "block": block,
+        "block_rows": (bottom - top + block - 1) // block,
+        "block_columns": (right - left + block - 1) // block,
+    }
 
 
 @kernel
 def measure_detours(
-    patches: NDArray[np.int64],
-    slots: NDArray[np.int32],
-    detours: NDArray[np.uint8],
+    network: Network,
     runs: Runs,
     by_patch: NDArray[np.intp],
-    own_side: NDArray[np.intp],
+    own_rows: NDArray[np.intp],
+    own_columns: NDArray[np.intp],
 ) -> None:
-    """Flood each patch's blocks from each of its gates. A block with any of the patch is free."""
+    """Flood each patch's blocks from each of its gates. A block with any of the patch is free.
+
+    Each slot's own cell is the one on its patch's side of the gate.
+    """
+    detours, at = network.detours, 0
     seed, start, order = np.zeros(1, np.int64), np.zeros(1), np.zeros(1, np.int64)
-    at = 0
-    for patch in range(1, len(patches) - 1):
-        first, offset, top, left, block, rows, columns = patches[patch]
+    for number in range(1, len(network.patches)):
+        patch = network.patches[number]
+        top, left, block = patch.top_row, patch.left_column, patch.block
+        rows, columns, first, count = (
+            patch.block_rows,
+            patch.block_columns,
+            patch.first_slot,
+            patch.slots,
+        )
         free = np.zeros((rows, columns), np.bool_)
-        while at < len(by_patch) and runs.label[by_patch[at]] == patch:
+        while at < len(by_patch) and runs.label[by_patch[at]] == number:
             run = by_patch[at]
-            row = (runs.row[run] - top) // block
-            for column in range(
-                (runs.start[run] - left) // block, (runs.end[run] - 1 - left) // block + 1
-            ):
+            row, last = (runs.row[run] - top) // block, (runs.end[run] - 1 - left) // block
+            for column in range((runs.start[run] - left) // block, last + 1):
                 free[row, column] = True
             at += 1
-        moves, count = legal_moves(free), patches[patch + 1, 0] - first
+        moves = legal_moves(free)
         distance, owner = np.empty(free.size), np.empty(free.size, np.int32)
         for slot in range(count):
-            gate_row = (own_side[first + slot, 0] - top) // block
-            gate_column = (own_side[first + slot, 1] - left) // block
+            gate_row = (own_rows[first + slot] - top) // block
+            gate_column = (own_columns[first + slot] - left) // block
             seed[0] = gate_row * columns + gate_column
             fill_flood(moves, seed, start, order, np.inf, distance, owner)
             for row in range(rows):
@@ -104,11 +117,12 @@ def measure_detours(
                         cell = row * columns + column
                         straight = octile(row - gate_row, column - gate_column) / STEP
                         detour = min(2 * (distance[cell] - straight) + 0.5, 255.0)
-                        detours[offset + cell * count + slot] = int(detour)
+                        detours[patch.first_detour + cell * count + slot] = int(detour)
         # A way on from a gate that stands in the next patch starts as it does from this side.
         for slot in range(first, first + count):
-            there = np.int64(first_detour(patches, patch, slots[slot, 1], slots[slot, 2]))
-            here = np.int64(first_detour(patches, patch, own_side[slot, 0], own_side[slot, 1]))
-            if not free.reshape(free.size)[(there - offset) // count]:
+            gate = network.slots[slot]
+            there = np.int64(first_detour(patch, gate.cell_row, gate.cell_column))
+            here = np.int64(first_detour(patch, own_rows[slot], own_columns[slot]))
+            if not free.reshape(free.size)[(there - patch.first_detour) // count]:
                 for other in range(count):
                     detours[there + other] = detours[here + other]

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.model.features import Gates
 from pipeline.model.frame import PointLike, is_many
+from pipeline.model.gates import Gates
 from pipeline.model.terrain import Terrain
-from pipeline.navigation.hpa.estimate import estimate, estimate_each, route, search_each
-from pipeline.navigation.snap import Ground, snap, snap_range
+from pipeline.navigation.hpa.estimate import estimate, estimate_each
+from pipeline.navigation.hpa.search import PLACE, route, search_each
+from pipeline.navigation.snap import Ground, snap
 
 #: A table is filled so many rows at a time: a pair takes far more memory than its distance.
 ROWS = 64
@@ -19,18 +20,17 @@ ROWS = 64
 
 class Router:
     def __init__(self, terrain: Terrain, passable: NDArray[np.bool_], gates: Gates) -> None:
-        profile = terrain.profile
-        self._frame, self._gates, self._grid = terrain.frame, gates, gates.grid
-        self._graph, self._tables = gates.graph, gates[1:]
-        self._ground = Ground(passable, terrain.height, profile.level_step, snap_range(profile))
+        self._frame, self._ground = terrain.frame, Ground.of(terrain, passable)
+        self._grid, self._network, self._cache = gates
+        self._plain_network: Any = tuple(gates.network)
 
     def estimate(self, a: Any, b: Any) -> Any:
         """Return the distance between two points, or between each pair from two arrays."""
         if not (is_many(a) or is_many(b)):
             start, goal = self._place(a), self._place(b)
-            cells = estimate(*self._tables, *start, *goal)
+            cells = estimate(self._plain_network, self._cache, start, goal)
             if math.isnan(cells):
-                return self._each(np.array([start]), np.array([goal])).item()
+                return self._each(np.array([start], PLACE), np.array([goal], PLACE)).item()
             return cells * self._frame.cell_size
         starts, goals = (self._places(p if is_many(p) else [p]) for p in (a, b))
         if len(starts) != len(goals):
@@ -54,16 +54,16 @@ class Router:
         start, goal = self._place(a), self._place(b)
         if not (start[0] and goal[0]):
             return None
-        is_reached, passed = route(self._graph, np.array(start), np.array(goal))
+        is_reached, passed = route(self._network, np.array([start, goal], PLACE))
         return list(passed.tolist()) if is_reached else None
 
-    def _each(self, starts: NDArray[np.int64], goals: NDArray[np.int64]) -> NDArray[np.float64]:
-        cells = estimate_each(self._graph, self._gates.cache, starts, goals)
-        if len(self._gates.cache) == 0 and (left := np.isnan(cells)).any():
+    def _each(self, starts: NDArray[Any], goals: NDArray[Any]) -> NDArray[np.float64]:
+        cells = estimate_each(self._network, self._cache, starts, goals)
+        if len(self._cache) == 0 and (left := np.isnan(cells)).any():
             # One search serves all the ways to a point, or all those from it.
             is_reversed = len(starts) > 1 and bool((starts == starts[0]).all())
             ends = (goals[left], starts[left]) if is_reversed else (starts[left], goals[left])
-            cells[left] = search_each(self._graph, *ends, is_reversed)
+            cells[left] = search_each(self._network, *ends, is_reversed)
         return cells * self._frame.cell_size
 
     def _place(self, point: PointLike) -> tuple[int, int, int]:
@@ -72,13 +72,14 @@ class Router:
         patch = self._grid.item(row, column)
         return (patch, row, column) if patch else self._snapped(row, column)
 
-    def _places(self, points: ArrayLike) -> NDArray[np.int64]:
+    def _places(self, points: ArrayLike) -> NDArray[Any]:
         x, y = self._frame.places(points)
-        places = np.empty((len(x), 3), np.int64)
-        places[:, 1], places[:, 2] = y, x
-        places[:, 0] = self._grid.take(places[:, 1] * self._frame.columns + places[:, 2])
-        for index in np.flatnonzero(places[:, 0] == 0):
-            places[index] = self._snapped(*places[index, 1:].tolist())
+        places = np.empty(len(x), PLACE)
+        places["row"], places["column"] = y, x
+        places["patch"] = self._grid.take(places["row"] * self._frame.columns + places["column"])
+        for index in np.flatnonzero(places["patch"] == 0):
+            _, row, column = places[index].item()
+            places[index] = self._snapped(row, column)
         return places
 
     def _snapped(self, row: int, column: int) -> tuple[int, int, int]:
