@@ -74,7 +74,7 @@ def upgrade(arguments: argparse.Namespace) -> None:
         more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
         print(f"Made again: {', '.join(missing[:5])}{more}", file=sys.stderr)
     if metadata.tables.keys() & missing:
-        print("Dropped rows come back by `terrain db restore --replace FILE`.", file=sys.stderr)
+        print("Dropped rows come back by `terrain db restore FILE`.", file=sys.stderr)
     print("The database is up to date.", file=sys.stderr)
 
 

@@ -114,8 +114,9 @@ def restore(
 ) -> tuple[int, int]:
     """Restore in one transaction. Return how many maps were restored, and how many kept.
 
-    A map that is there already is kept, and gains the users' data that it lacks. A different map
-    under a backed-up name is an error, unless `replace` is set: then the backup's maps all win.
+    A map that is there already is kept unless it is damaged, and gains the users' data that it
+    lacks. A different map under a backed-up name is an error, unless `replace` is set: then the
+    backup's maps all win.
     """
     manifest = backup.manifest
     with connection.transaction():
@@ -135,7 +136,13 @@ def restore(
         shared = {old: present[name][0] for old, name, _ in both}
         absent = [old for old, _, _ in manifest.maps if old not in shared]
         ids = dict(zip(absent, _new_ids(connection, len(absent)), strict=True))
-        ids |= shared if replace else {}
+        listed = connection.execute(
+            "SELECT id FROM terrain_data.maps "
+            "WHERE id = ANY(%s) AND (%s OR row_counts <> terrain_data.count_rows(id))",
+            [list(shared.values()), replace],
+        )
+        overwritten = {number for (number,) in listed}
+        ids |= {old: number for old, number in shared.items() if number in overwritten}
         _put_maps(connection, backup, ids)
         for table, columns in manifest.tables.items():
             if _id_column(_TABLES[table]) == "map_id":

@@ -42,5 +42,5 @@ def test_a_backup_restores_after_tables_are_dropped(own, run, tmp_path, drop):
     assert run("db", "backup", tmp_path / "b.zip")[0] == 0
     own.sql(f"DROP {drop} CASCADE")
     assert "run `terrain db upgrade`" in run("show", "m")[2]
-    assert run("db", "restore", tmp_path / "b.zip", "--replace")[0] == 0
+    assert run("db", "restore", tmp_path / "b.zip")[0] == 0
     assert contents(own.server.url()) == before and run("show", "m")[0] == 0
