@@ -35,7 +35,11 @@ def new_map(db: pipeline.Database, seed: int) -> pipeline.Map:
 
 
 def play(
-    m: pipeline.Map, seed: int, without: Collection[str] = (), animation: Path | None = None
+    m: pipeline.Map,
+    seed: int,
+    without: Collection[str] = (),
+    animation: Path | None = None,
+    replace: bool = False,
 ) -> dict[str, Any]:
     """Play one game. The strategist takes the first start on even seeds, and the second on odd."""
     players: dict[str, Player] = {
@@ -52,7 +56,7 @@ def play(
             film.shoot()
     if film and animation:
         film.shoot()
-        film.save(animation)
+        film.save(animation, replace)
     return {
         "seed": seed,
         "strategist_side": names.index("strategist"),
@@ -70,6 +74,7 @@ def main(argv: list[str] | None = None) -> int:
         "--without", action="append", choices=PARTS, default=[], help="switch a part off"
     )
     parser.add_argument("--animation", type=Path, metavar="FILE.gif", help="of the first game")
+    parser.add_argument("--replace", action="store_true", help="overwrite any file with it")
     add_format_option(parser)
     given = parser.parse_args(argv)
     if given.games < 1:
@@ -79,7 +84,13 @@ def main(argv: list[str] | None = None) -> int:
             suffix_of(given.animation, (".gif",))
         with pipeline.connect() as db:
             results = [
-                play(new_map(db, seed), seed, given.without, given.animation if not n else None)
+                play(
+                    new_map(db, seed),
+                    seed,
+                    given.without,
+                    given.animation if not n else None,
+                    given.replace,
+                )
                 for n, seed in enumerate(range(given.seed, given.seed + given.games))
             ]
     except pipeline.TerrainError as error:

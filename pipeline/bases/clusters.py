@@ -56,7 +56,10 @@ def find_clusters(tiles: Tiles, resources: Resources, profile: Profile) -> Clust
     level = np.maximum(low[one] - high[other], low[other] - high[one]) < profile.level_step
     pairs = np.column_stack([one, other]).astype(np.int32)
     chain = label_graph(count, pairs, level & (apart <= near)).astype(np.int64)
-    cluster = np.where(np.bincount(chain)[chain] >= profile.cluster_size, chain, -1)
+    # Resources that are stacked on one place count once.
+    first_tile = resources.tiles[np.unique(resources.owners, return_index=True)[1]]
+    places = np.bincount(chain[np.unique(first_tile, return_index=True)[1]], minlength=count)
+    cluster = np.where(places[chain] >= profile.cluster_size, chain, -1)
     linked = (apart <= TOUCHING) & ~resources.is_geyser[one] & ~resources.is_geyser[other]
     run = label_graph(count, pairs, linked).astype(np.int64)
 

@@ -86,7 +86,7 @@ def backup(arguments: argparse.Namespace) -> None:
     if os.path.lexists(path) and not arguments.replace:
         raise TerrainError(f"{path}: exists already; --replace overwrites it")
     with pipeline.connect() as db, db.server.session() as connection:
-        manifest = backup.write(db.server, path, arguments.maps_only)
+        manifest = backup.write(db.server, path, arguments.maps_only, arguments.replace)
         others = extras.left_out(connection)
     print(f"Maps backed up to {path}: {len(manifest.maps)}", file=sys.stderr)
     if manifest.extras:

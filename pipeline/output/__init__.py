@@ -37,7 +37,7 @@ def replacing(path: PathLike, replace: bool = False) -> Iterator[Path]:
             seals.seal(draft)
             if target.exists():
                 # Asked last, so that what a user saves in the meantime is safe too.
-                if not (replace or seals.is_backup(draft) or seals.is_ours(target)):
+                if not (replace or seals.is_ours(target)):
                     raise TerrainError(
                         "exists, and is not this program's own unchanged output; "
                         "give another name, or --replace (replace=True) to overwrite it"

@@ -56,11 +56,13 @@ class Backup(NamedTuple):
     manifest: Manifest
 
 
-def write(server: Server, path: PathLike, maps_only: bool = False) -> Manifest:
+def write(
+    server: Server, path: PathLike, maps_only: bool = False, replace: bool = False
+) -> Manifest:
     """Write the maps and extras as they were at one moment, while others go on writing."""
     with (
         server.session() as connection,
-        replacing(path) as draft,
+        replacing(path, replace) as draft,
         draft.open("wb") as file,
         connection.transaction(),
     ):

@@ -55,7 +55,7 @@ def main():
         maps = [example, db.analyze(placed, "지도's")]
         db.store_field("지도's", "threat", np.full(plain.walkable.shape, 0.25))
         example.save(folder / "snapshot.npz")
-        backup.write(db.server, folder / "backup.zip")
+        backup.write(db.server, folder / "backup.zip", replace=True)
     (folder / "facts.json").write_text(json.dumps([facts(m) for m in maps]) + "\n")
 
 
