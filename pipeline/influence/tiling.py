@@ -13,7 +13,7 @@ from pipeline.influence.cache import per_state
 from pipeline.influence.graph import STRAIGHT, Links, build
 from pipeline.model import checks
 from pipeline.model.terrain import Terrain
-from pipeline.navigation.snap import Ground, snap, snap_range
+from pipeline.navigation.snap import Ground, snap
 from pipeline.state import State
 
 MAX_TILES = 2048**2
@@ -60,8 +60,7 @@ class Tiling:
         self.node_of, self.nodes, self.links = build(passable, side)
         #: The nodes below this number are ground.
         self.walkable = len(self.links.first) // 4
-        profile = terrain.profile
-        self.ground = Ground(passable, terrain.height, profile.level_step, snap_range(profile))
+        self.ground = Ground.of(terrain, passable)
 
     def __len__(self) -> int:
         return len(self.nodes.x)

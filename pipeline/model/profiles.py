@@ -41,8 +41,11 @@ class Profile:
     max_width: float = _setting(1e5, 1, 1e5)
     #: A room smaller than this joins the neighbour that it is most open to.
     min_region_area: int = _setting(0, 0, 10**8)
-    #: The smallest unit's width. Objects that leave less than this close a passage.
+    #: The smallest unit's width. A narrower gap is closed.
     min_gap: int = _setting(1, 1, 16)
+    #: For a grid that is coarser than the game's collision: a width counts as the next multiple
+    #: of this. 0 takes the grid as exact.
+    width_step: int = _setting(0, 0, 16)
     #: A neck that stays narrow for this many of its widths is a corridor, with two chokepoints.
     corridor_ratio: float = _setting(3.0, 1, 10**6)
     #: The shortest corridor.
@@ -119,7 +122,14 @@ PROFILES = {
             blocker_amount=64,
             cluster_distance=24,
         ),
-        Profile("sc2", min_obstacle_area=8, level_step=8, gap_corner=1, blocker_amount=64),
+        Profile(
+            "sc2",
+            min_obstacle_area=8,
+            width_step=1,
+            level_step=8,
+            gap_corner=1,
+            blocker_amount=64,
+        ),
         Profile(
             "indoor",
             min_obstacle_area=200,
@@ -129,6 +139,7 @@ PROFILES = {
             neck_margin=3,
             wall_thickness=10,
             min_region_area=600,
+            min_gap=4,
             corridor_ratio=1,
             min_corridor_length=40,
         ),
@@ -141,18 +152,22 @@ type ProfileLike = Profile | str | os.PathLike[str] | Mapping[str, Any]
 def get_profile(profile: ProfileLike) -> Profile:
     """Return a profile from its name, a TOML file, or a mapping of settings.
 
-    In a file or a mapping, `extends` names the built-in profile that fills the gaps.
+    In a file or a mapping, `extends` names the built-in profile that fills the gaps. A mapping
+    without it, such as the settings that an older release stored, extends the one that it names.
     """
     if isinstance(profile, Profile):
         return profile
     if isinstance(profile, Mapping):
         settings = dict(profile)
-        return _built_in(settings.pop("extends", "generic")).replace(**settings)
+        named = str(settings.get("name"))
+        base = settings.pop("extends", named if named in PROFILES else "generic")
+        return _built_in(base).replace(**settings)
     if not str(profile).lower().endswith(".toml"):
         return _built_in(profile)
     path = Path(profile)
     with naming(path, ValueError):
-        return get_profile({"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig")))
+        defaults = {"name": path.stem, "extends": "generic"}
+        return get_profile(defaults | tomllib.loads(path.read_text("utf-8-sig")))
 
 
 def _built_in(name: object) -> Profile:

@@ -18,7 +18,7 @@ from pipeline.model.terrain import Terrain
 from pipeline.navigation.exact.ways import Ways
 from pipeline.navigation.lines import NO_COST, centres, measure, smooth_way
 from pipeline.navigation.playable import playable_area
-from pipeline.navigation.snap import Ground, snap, step_out
+from pipeline.navigation.snap import Ground, exits, step_out
 from pipeline.navigation.weighted import CLOSED, cheapest_way, check_cost
 
 #: On a larger map than this the first question does not wait for an index.
@@ -69,26 +69,25 @@ class Navigator:
         self._ways(radius).prepare()
 
     def snap(self, point: PointLike, radius: float = 0) -> Point | None:
-        """Return where a path from this point starts, or None if no ground is near enough."""
-        cell = self._cell(point, self._ways(radius), radius)
+        """Return the nearest place where such a unit can stand, or None if none is near enough."""
+        cell = self._exits(point, self._ways(radius), radius)[0, 0]
         return Point(*self.frame.centres(cell).tolist()) if cell >= 0 else None
 
     def distance(self, a: ArrayLike, b: ArrayLike, radius: float = 0) -> Any:
         """Return the exact ground distance, or infinity. Arrays of points give an array."""
         ways = self._ways(radius)
         if not (is_many(a) or is_many(b)):
-            start, goal = self._cell(a, ways, radius), self._cell(b, ways, radius)
-            return ways.distance(start, goal) * self.frame.cell_size
-        starts, goals = self._cells(a, ways, radius), self._cells(b, ways, radius)
-        if starts.size != goals.size and 1 not in (starts.size, goals.size):
-            raise TerrainError(f"cannot pair {starts.size} points with {goals.size}")
+            return ways.distance(*self._ends(a, b, ways, radius)) * self.frame.cell_size
+        starts, goals = self._exits(a, ways, radius), self._exits(b, ways, radius)
+        if len(starts) != len(goals) and 1 not in (len(starts), len(goals)):
+            raise TerrainError(f"cannot pair {len(starts)} points with {len(goals)}")
         return ways.distances(starts, goals) * self.frame.cell_size
 
     def nearest(self, point: PointLike, targets: ArrayLike, radius: float = 0) -> Nearest | None:
         """Return the target nearest over ground, the first of equals; None if none is in reach."""
         ways = self._ways(radius)
-        start = np.array([self._cell(point, ways, radius)])
-        distances = ways.distances(start, self._cells(targets, ways, radius))
+        start = self._exits_of(np.array([self._cell(point)]), ways, radius)
+        distances = ways.distances(start, self._exits(targets, ways, radius))
         if not np.isfinite(distances).any():
             return None
         return Nearest(int(distances.argmin()), float(distances.min()) * self.frame.cell_size)
@@ -98,7 +97,7 @@ class Navigator:
     ) -> NDArray[np.float64]:
         """Return each cell's ground distance to the nearest source; infinite past `limit`."""
         ways = self._ways(radius)
-        cells = self._cells(sources, ways, radius)
+        cells = self._exits(sources, ways, radius)
         distance = flood(ways.free, cells[cells >= 0], limit=self.in_cells("limit", limit)).distance
         distance *= self.frame.cell_size
         return distance
@@ -117,10 +116,12 @@ class Navigator:
         `smooth` keeps only a few waypoints, with clear lines between them.
         """
         ways = self._ways(radius)
-        start, goal = self._cell(a, ways, radius), self._cell(b, ways, radius)
         if cost is not None:
-            return self._cheapest(ways.free, cost, start, goal, smooth)
-        way, length = ways.way(start, goal)
+            grid = check_cost(cost, ways.free.shape)
+            left = Ways(ways.free & (grid < CLOSED), eager=False)
+            ends = self._ends(a, b, ways, radius, left)
+            return self._cheapest(left.free, grid, *ends, smooth)
+        way, length = ways.way(*self._ends(a, b, ways, radius))
         if smooth or not way.size:
             return self._measured(way, ways.free, NO_COST, smooth)
         return self._path(way, length, length)
@@ -131,7 +132,8 @@ class Navigator:
         """Return a flight inside the playable area: straight, or with a cost grid the cheapest."""
         start, goal = self._air_cell(a), self._air_cell(b)
         if cost is not None:
-            return self._cheapest(self.airspace, cost, start, goal, smooth)
+            grid = check_cost(cost, self.airspace.shape)
+            return self._cheapest(self.airspace & (grid < CLOSED), grid, start, goal, smooth)
         ends = np.array([start] if start == goal else [start, goal])
         return self._measured(ends, self.airspace, NO_COST, smooth=False)
 
@@ -153,7 +155,7 @@ class Navigator:
 
     def ground_cells(self, points: ArrayLike) -> NDArray[np.int64]:
         """Return the cell that each point snaps to, or -1."""
-        return self._cells(points, self._point_ways, 0)
+        return self._exits(points, self._point_ways, 0)[:, 0]
 
     def in_cells(self, name: str, length: float) -> float:
         """Check a length that a user gave, and return it in cells."""
@@ -174,25 +176,37 @@ class Navigator:
                 del self._sized_ways[next(iter(self._sized_ways))]
         return ways
 
-    def _cell(self, point: Any, ways: Ways, radius: float) -> int:
+    def _cell(self, point: Any) -> int:
         row, column = self.frame.cell(point)
-        cell = row * self.frame.columns + column
-        return cell if ways.is_free[cell] else self._snapped(cell, ways, radius)
+        return row * self.frame.columns + column
 
-    def _cells(self, points: Any, ways: Ways, radius: float) -> NDArray[np.int64]:
-        if not is_many(points):
-            return np.array([self._cell(points, ways, radius)])
-        cells = self.frame.cells(points)
-        blocked = ~ways.free.ravel()[cells]
-        cells[blocked] = [self._snapped(cell, ways, radius) for cell in cells[blocked].tolist()]
-        return cells
+    def _ends(
+        self, a: Any, b: Any, ways: Ways, radius: float, left: Ways | None = None
+    ) -> tuple[int, int]:
+        """Return the cells where a way starts and ends. `left` is what a cost grid leaves open."""
+        start, goal = self._cell(a), self._cell(b)
+        if ways.is_free[start] and ways.is_free[goal]:
+            return start, goal
+        ends, left = self._exits_of(np.array([start, goal]), ways, radius), left or ways
+        ends[~left.free.ravel()[ends]] = -1
+        return left.closest(*ends) if (ends[:, 1:] >= 0).any() else tuple(ends[:, 0].tolist())
 
-    def _snapped(self, cell: int, ways: Ways, radius: float) -> int:
-        cell = snap(self.ground, cell)
-        if cell < 0 or ways.is_free[cell]:
-            return cell
-        extra = math.ceil(min(radius / self.frame.cell_size, self.frame.rows))
-        return step_out(self.ground.passable, ways.free, cell, self.ground.reach + extra)
+    def _exits(self, points: Any, ways: Ways, radius: float) -> NDArray[np.int64]:
+        cells = self.frame.cells(points) if is_many(points) else np.array([self._cell(points)])
+        return self._exits_of(cells, ways, radius)
+
+    def _exits_of(self, cells: NDArray[np.int64], ways: Ways, radius: float) -> NDArray[np.int64]:
+        """Return, for each cell, a row of those where this unit's way may start; -1 for none."""
+        free = ways.free.ravel()
+        if free[cells].all():
+            return cells[:, None]
+        found = exits(self.ground, cells)
+        reach = self.ground.reach + math.ceil(min(radius / self.frame.cell_size, self.frame.rows))
+        tight = (found >= 0) & ~free[found]
+        found[tight] = [
+            step_out(self.ground.passable, ways.free, cell, reach) for cell in found[tight].tolist()
+        ]
+        return found
 
     def _air_cell(self, point: PointLike) -> int:
         (row, column), (rows, columns) = self.frame.cell(point), self.playable
@@ -201,11 +215,14 @@ class Navigator:
         return int(row * self.frame.columns + column)
 
     def _cheapest(
-        self, free: NDArray[np.bool_], cost: ArrayLike, start: int, goal: int, smooth: bool
+        self,
+        free: NDArray[np.bool_],
+        cost: NDArray[np.float64],
+        start: int,
+        goal: int,
+        smooth: bool,
     ) -> Path | None:
-        grid = check_cost(cost, free.shape)
-        free = free & (grid < CLOSED)
-        return self._measured(cheapest_way(free, grid, start, goal), free, grid, smooth)
+        return self._measured(cheapest_way(free, cost, start, goal), free, cost, smooth)
 
     def _measured(
         self,

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.grid.flood import flood
 from pipeline.grid.jit import kernel
+from pipeline.grid.moves import COLUMN_STEP, ROW_STEP, STEP_LENGTH
 from pipeline.model.profiles import Profile
 from pipeline.model.terrain import Terrain
 
@@ -15,6 +16,8 @@ class Ground(NamedTuple):
     """What snapping needs to know of a map."""
 
     passable: NDArray[np.bool_]
+    #: The ground without objects and buildings.
+    bare: NDArray[np.bool_]
     height: NDArray[Any]
     level_step: float
     #: How many cells a point may move.
@@ -23,7 +26,9 @@ class Ground(NamedTuple):
     @classmethod
     def of(cls, terrain: Terrain, passable: NDArray[np.bool_]) -> Ground:
         profile = terrain.profile
-        return cls(passable, terrain.height, profile.level_step, snap_range(profile))
+        return cls(
+            passable, terrain.walkable, terrain.height, profile.level_step, snap_range(profile)
+        )
 
 
 def snap_range(profile: Profile) -> int:
@@ -37,7 +42,7 @@ def snap(ground: Ground, cell: int) -> int:
 
     Of equals, the lowest number wins. `cell` must be on the map.
     """
-    passable, height, level_step, reach = ground
+    passable, _, height, level_step, reach = ground
     rows, columns = passable.shape
     row, column = cell // columns, cell % columns
     if passable[row, column]:
@@ -50,6 +55,46 @@ def snap(ground: Ground, cell: int) -> int:
             if gap < least and passable[other_row, other] and on_level:
                 nearest, least = other_row * columns + other, gap
     return nearest
+
+
+@kernel
+def exits(ground: Ground, cells: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return, for each cell, a row of the nine cells where a way from it may start; -1 for none.
+
+    The first is where it snaps to. A cell inside an object also has the first passable cell in
+    each of the eight directions, if that is within `reach`, and at most half of `reach` farther
+    than the nearest of them. A question takes the one that serves it best.
+    """
+    found, steps = np.full((len(cells), 9), -1), np.empty(8)
+    columns = ground.passable.shape[1]
+    for index, cell in enumerate(cells):
+        found[index, 0] = snap(ground, cell)
+        row, column = divmod(cell, columns)
+        if ground.bare[row, column] and not ground.passable[row, column]:
+            limit = float(ground.reach)
+            for direction in range(8):
+                steps[direction] = _steps_out(ground, row, column, direction)
+                limit = min(limit, steps[direction] * STEP_LENGTH[direction] + ground.reach / 2)
+            for direction in range(8):
+                if steps[direction] * STEP_LENGTH[direction] <= limit + 1e-6:
+                    step = ROW_STEP[direction] * columns + COLUMN_STEP[direction]
+                    found[index, 1 + direction] = cell + int(steps[direction]) * step
+    return found
+
+
+@kernel
+def _steps_out(ground: Ground, row: int, column: int, direction: int) -> float:
+    """Return the steps over bare ground to a passable cell; infinite if a wall comes first."""
+    bare, down, across = ground.bare, ROW_STEP[direction], COLUMN_STEP[direction]
+    for steps in range(1, ground.reach + 1):
+        row, column = row + down, column + across
+        if not (0 <= row < bare.shape[0] and 0 <= column < bare.shape[1]):
+            break
+        if not (bare[row, column] and bare[row - down, column] and bare[row, column - across]):
+            break
+        if ground.passable[row, column]:
+            return steps
+    return np.inf
 
 
 def step_out(passable: NDArray[np.bool_], room: NDArray[np.bool_], cell: int, reach: int) -> int:

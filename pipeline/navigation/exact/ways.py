@@ -45,7 +45,7 @@ class Ways:
             return math.inf
         if index := self.index or self._due_index():
             return look_up(index, start, goal)
-        return self._flood_way(start, goal)[1]
+        return self._flood_way([start], [goal])[1]
 
     def way(self, start: int, goal: int) -> tuple[NDArray[np.int64], float]:
         """Return the cells of a shortest way, none if there is none, and its length."""
@@ -53,22 +53,42 @@ class Ways:
             return np.empty(0, np.int64), math.inf
         if index := self.index or self._due_index():
             return look_up_way(index, start, goal)
-        return self._flood_way(start, goal)
+        return self._flood_way([start], [goal])
+
+    def closest(self, starts: NDArray[np.int64], goals: NDArray[np.int64]) -> tuple[int, int]:
+        """Return the start and the goal that are nearest to each other; -1s if none are joined."""
+        starts, goals = starts[starts >= 0], goals[goals >= 0]
+        if not (starts.size and goals.size):
+            return -1, -1
+        if index := self.index or self._due_index():
+            starts, goals = starts.repeat(goals.size), np.tile(goals, starts.size)
+            found = np.empty(starts.size)
+            look_up_pairs(index, starts, goals, found)
+            return int(starts[found.argmin()]), int(goals[found.argmin()])
+        way = self._flood_way(starts.tolist(), goals.tolist())[0]
+        return (int(way[0]), int(way[-1])) if way.size else (-1, -1)
 
     def distances(self, starts: NDArray[np.int64], goals: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Return the distance of each pair. One cell on either side pairs with all of the other."""
-        one, many = (starts, goals) if starts.size == 1 else (goals, starts)
-        if one.size == 1 and (LOOK_UP * many.size > self.free.size or not self._due_index()):
+        """Return the least distance between the cells of each pair of rows.
+
+        One row on either side pairs with all of the other.
+        """
+        one, many = (starts, goals) if len(starts) == 1 else (goals, starts)
+        if len(one) == 1 and (LOOK_UP * len(many) > self.free.size or not self._due_index()):
             self._credit -= self.free.size
             found = flood(self.free, one[one >= 0]).distance.ravel()[many]
-            return np.where(many >= 0, found, np.inf)
-        starts, goals = (np.array(cells) for cells in np.broadcast_arrays(starts, goals))
-        out = np.empty(starts.size)
-        for pair in range(out.size):
-            if self.index:
-                look_up_pairs(self.index, starts[pair:], goals[pair:], out[pair:])
+            return found.min(axis=1, where=many >= 0, initial=np.inf)
+        starts, goals = np.broadcast_arrays(starts[:, :, None], goals[:, None, :])
+        out = np.full(len(starts), np.inf)
+        for pair in range(len(out)):
+            if index := self.index or self._due_index():
+                are_cells = (starts[pair:] >= 0) & (goals[pair:] >= 0)
+                found = np.empty(are_cells.sum())
+                look_up_pairs(index, starts[pair:][are_cells], goals[pair:][are_cells], found)
+                np.minimum.at(out[pair:], are_cells.nonzero()[0], found)
                 break
-            out[pair] = self.distance(int(starts[pair]), int(goals[pair]))
+            ends = starts[pair, :, 0], goals[pair, 0]
+            out[pair] = self._flood_way(*(cells[cells >= 0].tolist() for cells in ends))[1]
         return out
 
     def _due_index(self) -> Tables | None:
@@ -76,30 +96,31 @@ class Ways:
             self.prepare()
         return self.index
 
-    def _flood_way(self, start: int, goal: int) -> tuple[NDArray[np.int64], float]:
+    def _flood_way(self, starts: list[int], goals: list[int]) -> tuple[NDArray[np.int64], float]:
         """Flood ever larger windows, so that a short way on a large map stays cheap.
 
         A way that leaves the window crosses its margin twice, so any shorter one is shortest.
         """
+        if not (starts and goals):
+            return np.empty(0, np.int64), math.inf
         columns = self.free.shape[1]
-        (row, column), (goal_row, goal_column) = divmod(start, columns), divmod(goal, columns)
-        margin = 8 + (abs(row - goal_row) + abs(column - goal_column)) // 2
+        ys, xs = zip(*(divmod(cell, columns) for cell in starts + goals), strict=True)
+        margin = 8 + (max(ys) - min(ys) + max(xs) - min(xs)) // 2
         while True:
-            top, left = (
-                max(min(row, goal_row) - margin, 0),
-                max(min(column, goal_column) - margin, 0),
-            )
-            bottom, right = max(row, goal_row) + margin + 1, max(column, goal_column) + margin + 1
+            top, left = max(min(ys) - margin, 0), max(min(xs) - margin, 0)
+            bottom, right = max(ys) + margin + 1, max(xs) + margin + 1
             window = self.free[top:bottom, left:right]
             if 3 * window.size > self.free.size:
                 top, left, window = 0, 0, self.free
             self._credit -= window.size + FLOOD_OVERHEAD
             width = window.shape[1]
-            distance = flood(window, [(goal_row - top) * width + goal_column - left]).distance
-            length = float(distance[row - top, column - left])
+            cells = [(y - top) * width + x - left for y, x in zip(ys, xs, strict=True)]
+            distance = flood(window, cells[len(starts) :]).distance.ravel()
+            start = min(cells[: len(starts)], key=distance.item)
+            length = distance.item(start)
             if window is self.free or length <= 2 * margin:
                 moves = legal_moves(np.ascontiguousarray(window))
-                way = _descend(moves, distance.ravel(), (row - top) * width + column - left)
+                way = _descend(moves, distance, start)
                 return (way // width + top) * columns + way % width + left, length
             margin *= 3
 
