@@ -38,6 +38,34 @@ def test_the_fingerprint_ignores_amounts_and_order_but_the_digest_has_the_amount
     assert one.fingerprint != Terrain(OPEN, objects=objects[:1]).fingerprint
 
 
+@pytest.mark.parametrize("added", [16, 250, -40, 0.3, 1000.7])
+def test_the_fingerprint_has_the_relief_and_not_the_heights(added):
+    ground = OPEN.copy()
+    ground[0] = False
+    height = np.arange(96).reshape(8, 12) * ground
+    one, raised = Terrain(ground, height=height), Terrain(ground, height=height + added * ground)
+    assert one.fingerprint == raised.fingerprint and one.digest != raised.digest
+    assert one.fingerprint == Terrain(ground, height=height + added).fingerprint
+    assert one.fingerprint != Terrain(ground, height=height * 2).fingerprint
+
+
+def test_the_fingerprint_has_what_a_blocker_covers_and_not_what_it_is_called():
+    def with_blocker(kind, **more):
+        return Terrain(OPEN, objects=[box(kind, 1, 2, 2, 1, **more), box("geyser", 5, 5, 3, 3)])
+
+    mineral, rock = with_blocker("mineral"), with_blocker("destructible", cells=[[1, 2], [2, 2]])
+    assert mineral.fingerprint == rock.fingerprint and mineral.digest != rock.digest
+    assert mineral.fingerprint != with_blocker("building").fingerprint
+    assert mineral.fingerprint != with_blocker("mineral", cells=[[1, 2]]).fingerprint
+
+
+def test_a_plate_is_walked_over_but_not_built_on():
+    markers = [box("marker", 2, 2, 2, 2, name="UnbuildablePlates"), box("marker", 8, 3, 2, 2)]
+    terrain = Terrain(OPEN, objects=markers)
+    assert terrain.walkable.all() and terrain.passable().all()
+    assert np.argwhere(~terrain.buildable).tolist() == [[2, 2], [2, 3], [3, 2], [3, 3]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 from pipeline.errors import TerrainError
 from pipeline.model.objects import RESOURCES, MapObject
 from pipeline.model.profiles import ProfileLike
-from pipeline.model.terrain import Terrain
+from pipeline.model.terrain import UNBUILDABLE, Terrain
 
 #: The name of the marker whose box is the area that units, flying ones too, stay in.
 PLAYABLE_AREA = "PlayableArea"
 
+_MINERAL = re.compile(r"MineralField\D*(\d*)")
+#: What a patch holds, by the number that ends its name. Each map sets its own for MineralField450.
+_MINERALS = {"": 1800, "750": 900, "900": 900}
+_GAS = 2250
 #: Neutral units that python-sc2 calls destructible, though ground units pass over them.
 _HARMLESS = re.compile("Unbuildable|Zone|Creep|ResourceBlocker|Bridge|Beacon|Pickup")
 #: Those whose loss opens no way. A tower stands on a cliff, and falls beside itself.
@@ -29,8 +33,8 @@ def from_sc2(bot: Any, profile: ProfileLike = "sc2") -> Terrain:
     """Return the map of a `BotAI`, in `on_start`. It is the same from every spawn.
 
     The game's pathing grid is closed under the objects that this bot has seen. Bare ground is
-    what is pathable, or buildable, or under an object. Amounts are left out, since a bot knows
-    only those at home, and so are critters, which wander.
+    what is pathable, or buildable, or under an object. Amounts are the usual ones, since a bot
+    knows only those at home. Critters, which wander, are left out.
     """
     try:
         info = bot.game_info
@@ -47,14 +51,7 @@ def from_sc2(bot: Any, profile: ProfileLike = "sc2") -> Terrain:
     objects = [
         MapObject("marker", left + width / 2, bottom + height / 2, width, height, PLAYABLE_AREA),
         *(MapObject("start", x, y, 5, 5, "StartLocation") for x, y in starts),
-        *(_box("mineral", unit, 2, 1) for unit in bot.mineral_field),
-        *(_box("geyser", unit, 3, 3) for unit in bot.vespene_geyser),
-        *(_box("building", unit, 2, 2) for unit in bot.watchtowers),
-        *(
-            _neutral(unit, pathable.shape)
-            for unit in bot.destructables
-            if unit.is_structure or _LASTING.search(unit.name)
-        ),
+        *filter(None, (neutral_object(unit, pathable.shape) for unit in neutral_units(bot))),
     ]
     ground = pathable | buildable
     for o in objects:
@@ -75,11 +72,27 @@ def _box(kind: str, unit: Any, width: int, height: int) -> MapObject:
     return MapObject(kind, left + width / 2, bottom + height / 2, width, height, unit.name)
 
 
-def _neutral(unit: Any, shape: tuple[int, ...]) -> MapObject:
-    """Return one of `destructables`. The game tells no footprints, but names and radii do."""
+def neutral_units(bot: Any) -> list[Any]:
+    return [*bot.mineral_field, *bot.vespene_geyser, *bot.watchtowers, *bot.destructables]
+
+
+def neutral_object(unit: Any, shape: tuple[int, ...]) -> MapObject | None:
+    """Return a neutral unit as an object on a grid of this shape, or None for a critter.
+
+    Only its name tells what it is: python-sc2 sorts units by type ids, which differ between builds.
+    The game tells no footprints, but names and radii do.
+    """
     name = unit.name
+    if mineral := _MINERAL.search(name):
+        return _box("mineral", unit, 2, 1)._replace(amount=_MINERALS.get(mineral[1]))
+    if "Geyser" in name:
+        return _box("geyser", unit, 3, 3)._replace(amount=_GAS)
+    if name == "XelNagaTower":
+        return _box("building", unit, 2, 2)
+    if not (unit.is_structure or _LASTING.search(name)):
+        return None
     if _HARMLESS.search(name):
-        side = 2 if "Unbuildable" in name else 1
+        side = 2 if UNBUILDABLE in name else 1
         x, y = unit.position_tuple
         return MapObject("marker", x, y, side, side, name)
     covered = _footprint(name, unit.radius)

@@ -1,6 +1,7 @@
 """A map as it comes in: grids, objects and the settings to analyse them with."""
 
 import hashlib
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,13 +12,22 @@ from numpy.typing import ArrayLike, NDArray
 from pipeline.errors import TerrainError
 from pipeline.model import checks
 from pipeline.model.frame import Frame, crs_name
-from pipeline.model.objects import BLOCKING, MapObject, ObjectLike, check_objects, footprints
+from pipeline.model.objects import (
+    BLOCKING,
+    REMOVABLE,
+    MapObject,
+    ObjectLike,
+    check_objects,
+    footprints,
+)
 from pipeline.model.profiles import ProfileLike, get_profile
 from pipeline.model.table import Table
 
 MAX_SIDE = 8192
 #: The grids of a `Terrain`, in the order of its arguments.
 INPUT_GRIDS = ("walkable", "buildable", "height")
+#: A marker whose name starts so is walked over, but not built on.
+UNBUILDABLE = "Unbuildable"
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -73,6 +83,7 @@ class Terrain:
         self.frame = Frame(shape[0], shape[1], transform, crs_name(crs), bool(y_up))
         self.objects = check_objects(objects, self.frame)
         self.footprints = footprints(self.objects, self.frame)
+        self.buildable = _without_plates(self)
 
     @property
     def cell_size(self) -> float:
@@ -105,24 +116,56 @@ class Terrain:
     def fingerprint(self) -> str:
         """A hash of the grids, their place, and the objects that block or start.
 
-        It leaves out what a game shows differently from each spawn: names, amounts and markers.
+        It leaves out what differs from spawn to spawn or between builds of a game: names, amounts,
+        markers, the kind of a removable object, and all of the heights but the ground's relief.
         """
-        places = [(*o[:5], o.cells) for o in self.objects if o.kind != "marker"]
-        digest = hashlib.sha256(repr((self.walkable.shape, self.frame.transform, places)).encode())
-        for grid in (np.packbits(self.walkable), np.packbits(self.buildable), self.height):
-            digest.update(grid.data)
-        return digest.hexdigest()[:32]
+        standing = [o for o in self.objects if o.kind != "marker"]
+        places = sorted(("removable" if o.kind in REMOVABLE else o.kind, o[1:5]) for o in standing)
+        kinds, boxes = [kind for kind, _ in places], np.array([box for _, box in places])
+        masks = map(np.packbits, (self.walkable, self.buildable, self.passable()))
+        relief = _relief(self.height, self.walkable)
+        return _hash((self.walkable.shape, self.frame.transform, kinds), boxes, *masks, relief)
 
     @cached_property
     def digest(self) -> str:
         """A hash of everything that the analysis and the store read, the settings included."""
-        details = [(o.name, o.amount) if o.kind != "marker" else tuple(o) for o in self.objects]
-        rest = (self.fingerprint, details, self.frame.crs, self.frame.y_up, self.profile.settings())
-        return hashlib.sha256(repr(rest).encode()).hexdigest()[:32]
+        details = [(o.kind, o.name, o.amount, o.cells) for o in self.objects]
+        boxes = np.array([o[1:5] for o in self.objects])
+        settings = (self.frame.crs, self.frame.y_up, self.profile.settings())
+        # The fingerprint has the relief, so a quick checksum will do for the rest of the heights.
+        return _hash((self.fingerprint, details, settings, zlib.crc32(self.height.data)), boxes)
 
     def __repr__(self) -> str:
         size = f"{self.frame.columns} x {self.frame.rows}"
         return f"<Terrain {size}, {self.profile.name}, {len(self.objects)} objects>"
+
+
+def _hash(facts: Any, *grids: NDArray[Any]) -> str:
+    digest = hashlib.sha256(repr(facts).encode())
+    for grid in grids:
+        digest.update(grid.data)
+    return digest.hexdigest()[:32]
+
+
+def _relief(height: NDArray[Any], walkable: NDArray[np.bool_]) -> NDArray[Any]:
+    """Return each walkable cell's height above the lowest, and 0 for the rest."""
+    if height.dtype == np.uint8:  # with no indexing, which would take ten times as long
+        lowest = (height | (walkable.view(np.uint8) - np.uint8(1))).min()
+        return (height - lowest) * walkable.view(np.uint8)
+    above = np.where(walkable, height - height[walkable].min(initial=np.inf), 0)
+    # Adding a constant moves the last bits of a float.
+    return _heights((above.astype(np.float64) * 64).round() / 64, walkable)
+
+
+def _without_plates(terrain: Terrain) -> NDArray[np.bool_]:
+    """Return the buildable ground, less that under markers which keep buildings off."""
+    markers = (o for o in terrain.objects if o.kind == "marker")
+    plates = [o.id for o in markers if (o.name or "").startswith(UNBUILDABLE)]
+    if not plates:
+        return terrain.buildable
+    buildable = terrain.buildable.copy()
+    buildable.ravel()[terrain.footprints.cells[np.isin(terrain.footprints.owners, plates)]] = False
+    return _frozen(buildable)
 
 
 def _transform(given: Any) -> tuple[float, ...]:

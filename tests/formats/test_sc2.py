@@ -17,7 +17,7 @@ from tests.formats.bots import prepare, replies, set_grid
 STRUCTURE, OWN, NEUTRAL = 8, 1, 3
 
 
-def small_game(*neutrals, closed=np.s_[:0]):
+def small_game(*neutrals, closed=np.s_[:0], **type_ids):
     """Return a bot on 48 x 40 cells. `closed` is unbuildable, and baked into the pathing grid."""
     data, info, observation = api.Response(), api.Response(), api.ResponseObservation()
     start = info.game_info.start_raw
@@ -38,7 +38,7 @@ def small_game(*neutrals, closed=np.s_[:0]):
     set_grid(raw.map_state.visibility, np.zeros((40, 48), np.uint8))
     set_grid(raw.map_state.creep, np.zeros((40, 48), bool))
     for tag, (name, x, y, radius) in enumerate([("CommandCenter", 7.5, 8.5, 2.75), *neutrals]):
-        number = UnitTypeId[name.upper()].value
+        number = type_ids.get(name) or UnitTypeId[name.upper()].value
         attributes = [] if name in ("Dog", "PathingBlocker2x2") else [STRUCTURE]
         data.data.units.add(unit_id=number, name=name, available=True, attributes=attributes)
         unit = raw.units.add(tag=tag, unit_type=number, alliance=NEUTRAL if tag else OWN)
@@ -60,7 +60,8 @@ def test_bare_ground_and_the_playable_area():
     assert terrain.walkable[4:38, 2:46].all()
     assert terrain.walkable.sum() == 34 * 44
     assert (terrain.walkable & ~terrain.passable()).sum() == 2 + 9 + 4 + 16
-    assert not terrain.buildable[18:22, 22:26].any()
+    assert not terrain.buildable[18:22, 22:26].any() and not terrain.buildable[29:31, 29:31].any()
+    assert terrain.buildable.sum() == 34 * 44 - 16 - 4
     assert (terrain.name, terrain.profile.name, terrain.frame.y_up) == ("Small", "sc2", True)
     assert [o[:3] for o in terrain.objects if o.kind == "start"] == [
         ("start", 7.5, 8.5),
@@ -89,6 +90,21 @@ def test_footprints(name, radius, kind, size, cells, inside):
     rock = from_sc2(small_game((name, 24, 20, radius))).objects[0]
     assert (rock.kind, (rock.width, rock.height), len(rock.cells)) == (kind, size, cells)
     assert inside in rock.cells
+
+
+def test_amounts_are_the_usual_ones():
+    amounts = {"LabMineralField": 1800, "RichMineralField750": 900, "MineralField450": None}
+    amounts["RichVespeneGeyser"] = 2250
+    terrain = from_sc2(small_game(*((name, 15 + 4 * n, 20, 1) for n, name in enumerate(amounts))))
+    assert {o.name: o.amount for o in terrain.objects if o.name in amounts} == amounts
+
+
+def test_type_ids_change_nothing():
+    units = ("MineralField450", 14, 8.5, 1.125), ("InhibitorZoneSmall", 30, 30, 0.5)
+    ids = UnitTypeId.MINERALFIELD450.value, UnitTypeId.INHIBITORZONESMALL.value
+    swapped = small_game(*units, MineralField450=ids[1], InhibitorZoneSmall=ids[0])
+    assert swapped.mineral_field[0].name == "InhibitorZoneSmall"
+    assert from_sc2(swapped).digest == from_sc2(small_game(*units)).digest
 
 
 def test_a_bot_outside_a_game():
