@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pipeline.generation.maps import generate as generate
     from pipeline.map.map import Map as Map
     from pipeline.map.map import load as load
+    from pipeline.map.unseen import find_map as find_map
     from pipeline.model.frame import Point as Point
     from pipeline.model.objects import MapObject as MapObject
     from pipeline.model.profiles import Profile as Profile
@@ -32,6 +33,7 @@ _HOMES = {
     "Profile": "model.profiles",
     "Terrain": "model.terrain",
     "connect": "database",
+    "find_map": "map.unseen",
     "from_sc2": "formats.sc2",
     "generate": "generation.maps",
     "get_profile": "model.profiles",

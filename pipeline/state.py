@@ -43,6 +43,7 @@ class State:
 
     def without(self, object_ids: Iterable[int]) -> State:
         objects = self.terrain.objects
+        object_ids = checks.id_of("object", object_ids)
         ids = list(object_ids) if isinstance(object_ids, Iterable) else [object_ids]
         ids = [checks.feature_id("object", number, len(objects)) for number in ids]
         for number in ids:

@@ -89,4 +89,4 @@ class Changes:
     def _ends(self) -> NDArray[np.float64]:
         from pipeline.survey.chokepoints import grid_ends
 
-        return grid_ends(self._record.chokepoints.values("line"), self._terrain.frame)
+        return grid_ends(self._record.chokepoints, self._terrain.frame)

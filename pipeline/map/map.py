@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from pipeline.errors import TerrainError
 from pipeline.grid.units import CLEARANCE_SCALE
 from pipeline.map.changes import Changes
-from pipeline.model.features import Base, Chokepoint, Region, Role, Unserved
+from pipeline.model import checks
+from pipeline.model.features import Area, Base, Chokepoint, Obstacle, Region, Role, Unserved
 from pipeline.model.frame import Point, PointLike, is_many
 from pipeline.model.layers import FeatureLayer, feature_layers
 from pipeline.model.objects import MapObject
@@ -33,6 +34,9 @@ class Map:
     It never changes, and threads may share it. A look-up takes one `(x, y)` point and returns the
     feature or None; or it takes an array of points and returns an array of ids, with 0 for none.
     """
+
+    #: False for a map that `find_map` found no snapshot of.
+    has_regions = True
 
     def __init__(self, record: Record, state: State | None = None) -> None:
         self.name, self.terrain, self.frame = record.name, record.terrain, record.terrain.frame
@@ -98,13 +102,33 @@ class Map:
     @cached_property
     def base_air_distances(self) -> NDArray[np.float64]:
         """The straight distance between each two bases, by id - 1."""
-        positions = self.original.bases["position"]
+        positions = self.bases["position"]
         return np.linalg.norm(positions[:, None] - positions, axis=2)
 
     @cached_property
     def chokepoint_distances(self) -> NDArray[np.float64]:
         """The estimated ground distance between each two chokepoints' centres, by id - 1."""
         return self.router.between_all(self.original.chokepoints["center"])
+
+    # Features by id. Given a feature, each returns it as it is in this state of the game.
+
+    def region(self, region: Region | int) -> Region:
+        return _by_id("region", region, self.regions)
+
+    def chokepoint(self, chokepoint: Chokepoint | int) -> Chokepoint:
+        return _by_id("chokepoint", chokepoint, self.chokepoints)
+
+    def base(self, base: Base | int) -> Base:
+        return _by_id("base", base, self.bases)
+
+    def obstacle(self, obstacle: Obstacle | int) -> Obstacle:
+        return _by_id("obstacle", obstacle, self.obstacles)
+
+    def area(self, area: Area | int) -> Area:
+        return _by_id("area", area, self.areas)
+
+    def object(self, map_object: MapObject | int) -> MapObject:
+        return _by_id("object", map_object, self.terrain.objects)
 
     # Look-ups
 
@@ -127,11 +151,11 @@ class Map:
         found = self._obstacle_finder.one(point)
         return self.obstacles[found - 1] if found else None
 
-    def role(self, start: Base | PointLike, role: str) -> Role | None:
+    def role(self, start: Base | int | PointLike, role: str) -> Role | None:
         """Return a start's `main`, `natural`, `back_natural` or nearest `third`, if it has one."""
         if role not in Role.NAMES:
             raise TerrainError(f"unknown role {role!r}; the roles are {', '.join(Role.NAMES)}")
-        base = start if isinstance(start, Base) else self.nearest_base(start)
+        base = self.base(start) if isinstance(start, Base | int) else self.nearest_base(start)
         if base is None or not base.is_start:
             raise TerrainError(f"{start!r:.80} is not at a start")
         return next((r for r in self.roles if (r.start, r.role) == (base.id, role)), None)
@@ -155,7 +179,7 @@ class Map:
 
     def connected(self, a: Any, b: Any) -> Any:
         """Return whether a ground unit can now walk from one point to the other."""
-        return self.router.estimate(a, b) < np.inf
+        return self.estimate_distance(a, b) < np.inf
 
     # Exact paths
 
@@ -225,12 +249,18 @@ class Map:
         return safe_air_path(self.navigator, a, b, reach, origins)
 
     def drop_points(
-        self, chokepoint: Chokepoint, reach: float, into: int | None = None, count: int = 3
+        self,
+        chokepoint: Chokepoint | int,
+        reach: float,
+        into: Region | int | None = None,
+        count: int = 3,
     ) -> list[Drop]:
         """Return where a transport can lift units past a chokepoint, out of `reach` of it."""
         from pipeline.navigation.drops import drop_points
 
-        return drop_points(self.navigator, chokepoint, reach, into, count)
+        return drop_points(
+            self.navigator, self.chokepoint(chokepoint), reach, checks.id_of("region", into), count
+        )
 
     # Influence
 
@@ -248,7 +278,7 @@ class Map:
 
     # A changing game. Regions and all ids stay as they are.
 
-    def without(self, object_ids: Iterable[int]) -> Map:
+    def without(self, object_ids: Iterable[Any]) -> Map:
         """Return the map once these minerals or destructible objects are gone."""
         return self._with(self.state.without(object_ids))
 
@@ -301,6 +331,10 @@ class Map:
         from pipeline.map.nearest import ObstacleFinder
 
         return ObstacleFinder(self.obstacles.values("polygon"), self.frame)
+
+
+def _by_id[Feature](kind: str, given: Any, features: Sequence[Feature]) -> Feature:
+    return features[checks.feature_id(kind, given, len(features)) - 1]
 
 
 def load(path: str | os.PathLike[str]) -> Map:

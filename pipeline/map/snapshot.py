@@ -8,8 +8,12 @@ column. The member `facts` has the rest, as JSON.
 import io
 import json
 import math
+import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,27 +59,59 @@ def write_snapshot(path: PathLike, record: Record, replace: bool) -> None:
 
 
 def read_snapshot(path: PathLike) -> Record:
+    """A file that is named for a fingerprint may be in its folder under another name."""
+    file = Path(path)
+    if re.fullmatch(r"[0-9a-f]{32}\.npz", file.name):
+        path = find_snapshot(file.parent, file.stem) or path
+    with _opened(path) as archive:
+        return _read(archive)
+
+
+def find_snapshot(folder: Path, fingerprint: str) -> Path | None:
+    """Return the snapshot that is named for a fingerprint, else the first whose terrain has it."""
+    if (named := folder / f"{fingerprint}.npz").exists():
+        return named
+    for path in sorted(folder.glob("*.npz")):
+        with suppress(TerrainError), _opened(path) as archive:  # a bot has other files too
+            facts = _facts(archive)
+            objects = (facts["terrain"] if facts["format"] == 1 else _unpack(archive))["objects"]
+            if _terrain(archive, facts, objects).fingerprint == fingerprint:
+                return path
+    return None
+
+
+@contextmanager
+def _opened(path: PathLike) -> Iterator[zipfile.ZipFile]:
     with naming(path):
         try:
             with zipfile.ZipFile(path) as archive:
-                return _read(archive)
+                yield archive
         except _DAMAGE as error:
             raise TerrainError(f"damaged, or not a snapshot: {error}") from error
 
 
-def _read(archive: zipfile.ZipFile) -> Record:
+def _facts(archive: zipfile.ZipFile) -> dict[str, Any]:
     facts = json.loads(_array(archive, "facts").tobytes())
     if facts["format"] > FORMAT:
         raise TerrainError(
             f"the snapshot is newer (format {facts['format']}, release {facts['version']}) than "
             f"this program (format {FORMAT}, release {VERSION}): upgrade terrain-pipeline"
         )
-    parts: dict[str, Any] = tables_of_format_1(facts) if facts["format"] == 1 else _unpack(archive)
+    return facts
+
+
+def _terrain(archive: zipfile.ZipFile, facts: dict[str, Any], objects: Any) -> Terrain:
     given: dict[str, Any] = {name: _array(archive, name) for name in INPUT_GRIDS} | facts["terrain"]
+    return Terrain(**given | {"objects": objects}, name=facts["name"])
+
+
+def _read(archive: zipfile.ZipFile) -> Record:
+    facts = _facts(archive)
+    parts: dict[str, Any] = tables_of_format_1(facts) if facts["format"] == 1 else _unpack(archive)
     parts |= {name: _array(archive, name) for name in _ARRAYS}
     record = Record(
         name=facts["name"],
-        terrain=Terrain(**given | {"objects": parts.pop("objects")}, name=facts["name"]),
+        terrain=_terrain(archive, facts, parts.pop("objects")),
         gone=frozenset(facts["gone"]),
         buildings=frozenset(map(tuple, facts["buildings"])),
         **parts,

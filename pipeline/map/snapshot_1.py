@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import shapely
-
 from pipeline.model.record import FEATURES
 from pipeline.model.table import Table, columns_of
 
@@ -31,7 +29,5 @@ def _plain(value: Any) -> Any:
         case {"point": point}:
             return point
         case {"wkb": text}:
-            if shape := shapely.from_wkb(bytes.fromhex(text), on_invalid="ignore"):
-                return shape
-            raise ValueError("one of its shapes is no WKB")
+            return bytes.fromhex(text)
     return value

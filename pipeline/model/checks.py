@@ -35,8 +35,14 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def id_of(kind: str, value: Any) -> Any:
+    """Return the id of a region, an object or the like, if it is of this kind; else the value."""
+    return value.id if type(value).__name__ in (kind.title(), f"Map{kind.title()}") else value
+
+
 def feature_id(kind: str, value: Any, count: int) -> int:
     """Return the id of one of a map's `count` objects, chokepoints or the like."""
+    value = id_of(kind, value)
     if not _is_within(value, 1, count) or value % 1:
         raise TerrainError(f"no {kind} has the id {_shown(value)}")
     return int(value)

@@ -4,25 +4,27 @@ Ids count from 1 in each kind of feature, so the feature with id `n` is at index
 Each field here is also a column: see `table.py`.
 """
 
+import struct
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, cast
-
-import shapely
+from typing import Annotated, Any, NamedTuple, cast
 
 from pipeline.model.frame import Point
+from pipeline.model.shapes import LineString, Polygon, lazy_shapes
 from pipeline.model.table import Kind
 
 
+@lazy_shapes
 @dataclass(frozen=True, slots=True)
 class Obstacle:
     id: int
-    polygon: shapely.Polygon
+    polygon: Polygon
 
 
+@lazy_shapes
 @dataclass(frozen=True, slots=True)
 class Region:
     id: int
-    polygon: shapely.Polygon
+    polygon: Polygon
     #: The middle of the largest circle that fits; always inside the polygon.
     center: Point
     #: That circle's radius.
@@ -40,16 +42,17 @@ class Region:
     island: int
 
     @property
-    def hull(self) -> shapely.Polygon:
+    def hull(self) -> Polygon:
         """The convex hull."""
-        return cast(shapely.Polygon, self.polygon.convex_hull)
+        return cast(Polygon, self.polygon.convex_hull)
 
 
+@lazy_shapes
 @dataclass(frozen=True, slots=True)
 class Chokepoint:
     id: int
     #: From one obstacle to the other, across bare ground.
-    line: shapely.LineString
+    line: LineString
     center: Point
     #: The two regions that it joins, the lower id first.
     region_a: int
@@ -72,6 +75,13 @@ class Chokepoint:
     @property
     def regions(self) -> tuple[int, int]:
         return self.region_a, self.region_b
+
+    @property
+    def ends(self) -> tuple[Point, Point]:
+        """The line's two points."""
+        wkb = cast(Any, self).wkb
+        x, y, other_x, other_y = struct.unpack("<4d" if wkb[0] else ">4d", wkb[-32:])
+        return Point(x, y), Point(other_x, other_y)
 
     @property
     def mouths(self) -> tuple[Point, Point]:
@@ -125,6 +135,7 @@ class Role:
     entrances: tuple[int, ...]
 
 
+@lazy_shapes
 @dataclass(frozen=True, slots=True)
 class Area:
     #: From 1: by kind, in the order below, and then the largest first.
@@ -133,7 +144,7 @@ class Area:
     kind: str
     #: Of its cells, not of its hull, in square map units.
     area: float
-    hull: shapely.Polygon
+    hull: Polygon
     #: The mean of its cells, which need not be one of them.
     center: Point
     #: The contour round a hill: all of it is at least this high. None for the other kinds.

@@ -24,10 +24,10 @@ from typing import (
 )
 
 import numpy as np
-import shapely
 
 from pipeline.grid.ragged import Ragged
 from pipeline.model.frame import Point
+from pipeline.model.shapes import LineString, Polygon, as_wkb
 
 #: What stands for None among whole numbers, none of which is negative. Among floats it is NaN.
 MISSING = -1
@@ -67,8 +67,8 @@ _KINDS = {
     bool: Kind.BOOLEAN,
     str: Kind.TEXT,
     Point: Kind.POINT,
-    shapely.Polygon: Kind.SHAPE,
-    shapely.LineString: Kind.SHAPE,
+    Polygon: Kind.SHAPE,
+    LineString: Kind.SHAPE,
     tuple[int, ...]: Kind.INTEGERS,
     tuple[tuple[int, int], ...]: Kind.INTEGERS,
 }
@@ -98,7 +98,7 @@ class Column(NamedTuple):
             lists = Ragged.of([value or () for value in values])
             return Ragged(lists.values.reshape(-1, *self.member), lists.offsets)
         if self.kind is Kind.SHAPE:
-            return shapely.to_wkb(np.array(values, object)).tolist()
+            return list(map(as_wkb, values))
         return list(values)
 
     def unpack(self, held: Any) -> list[Any]:
@@ -107,6 +107,8 @@ class Column(NamedTuple):
             case Kind.POINT | Kind.DIRECTION:
                 return list(map(Point._make, held.tolist()))
             case Kind.SHAPE:
+                import shapely
+
                 return list(shapely.from_wkb(np.array(held, object)))
             case Kind.INTEGERS:
                 return [ids or None for ids in held.tuples()] if self.is_optional else held.tuples()
@@ -204,7 +206,8 @@ class Table[Feature](Sequence[Feature]):
         return repr(tuple(self))
 
     def _make(self, start: int, end: int) -> list[Feature]:
-        values = {c.name: c.unpack(self.columns[c.name][start:end]) for c in self.declared}
+        values = {name: held[start:end] for name, held in self.columns.items()}
+        values |= {c.name: c.unpack(values[c.name]) for c in self.declared if c.kind != Kind.SHAPE}
         values["id"] = list(range(start + 1, end + 1))
         if "position" in values:
             values["x"], values["y"] = self.columns["position"][start:end].T.tolist()

@@ -4,7 +4,6 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from pipeline.model.checks import number
@@ -32,14 +31,22 @@ class Route(NamedTuple):
 
 def crossings(m: Map, points: NDArray[np.float64]) -> list[Crossing]:
     """Return where a line through these points crosses chokepoints, in order."""
-    if len(points) < 2:
+    if len(points) < 2 or not m.has_regions:
         return []
-    line, found = shapely.LineString(points), []
-    for index in np.flatnonzero(shapely.intersects(line, [c.line for c in m.chokepoints])):
-        chokepoint = m.chokepoints[index]
-        along = line.project(line.intersection(chokepoint.line).representative_point())
-        near = np.clip(along + np.array([-1, 1]) * m.frame.cell_size, 0, None)
-        before, after = shapely.get_coordinates(shapely.line_interpolate_point(line, near))
+    first, last = np.reshape([c.ends for c in m.chokepoints], (-1, 2, 2, 1)).transpose(1, 2, 0, 3)
+    steps, spans, offsets = np.diff(points, axis=0).T, last - first, first - points[:-1].T[:, None]
+    # By chokepoint and step: the share of each at which their lines meet.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        turn = steps[0] * spans[1] - steps[1] * spans[0]
+        of_step = (offsets[0] * spans[1] - offsets[1] * spans[0]) / turn
+        of_line = (offsets[0] * steps[1] - offsets[1] * steps[0]) / turn
+    meets = (np.abs(of_step - 0.5) <= 0.5 + 1e-9) & (np.abs(of_line - 0.5) <= 0.5 + 1e-9)
+    lengths, found = np.append(0, np.hypot(*steps).cumsum()), []
+    for index in np.flatnonzero(meets.any(axis=1)):
+        chokepoint, step = m.chokepoints[index], meets[index].argmax()
+        along = float(np.interp(of_step[index, step], (0, 1), lengths[step : step + 2]))
+        near = along - m.frame.cell_size, along + m.frame.cell_size
+        before, after = np.transpose([np.interp(near, lengths, axis) for axis in points.T])
         found.append(Crossing(chokepoint, along, np.dot(after - before, chokepoint.direction) > 0))
     return sorted(found, key=lambda crossing: crossing.along)
 
@@ -59,7 +66,7 @@ def distinct_routes(
     routes = [_route(m, shortest)]
     toll = (detour - 1) * shortest.length / m.frame.cell_size
     while len(routes) < count and toll >= 1:
-        cost = np.ones(m.labels.shape)
+        cost = np.ones(m.terrain.walkable.shape)
         for used in (m.chokepoints[n - 1] for route in routes for n in route.chokepoints):
             cost.ravel()[_cells(m, used)] += toll
         path = m.navigator.path(a, b, radius, cost, smooth=True)
@@ -95,7 +102,7 @@ def _route(m: Map, path: Path) -> Route:
 def _cells(m: Map, chokepoint: Chokepoint) -> NDArray[np.intp]:
     """Return the cells under a chokepoint's line, thick enough that no diagonal step skips it."""
     frame = m.frame
-    ends = frame.to_grid(shapely.get_coordinates(chokepoint.line))
+    ends = frame.to_grid(chokepoint.ends)
     line = np.linspace(ends[0], ends[-1], math.ceil(2 * chokepoint.width / frame.cell_size) + 1)
     around = line[:, None] + [(-0.4, -0.4), (-0.4, 0.4), (0.4, -0.4), (0.4, 0.4)]
     column, row = np.clip(around, 0, (frame.columns - 1, frame.rows - 1)).astype(np.intp).T

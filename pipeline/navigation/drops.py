@@ -42,8 +42,6 @@ def drop_points(
 
     They end on the side of the region `into`, by default the chokepoint's second.
     """
-    if not hasattr(chokepoint, "line"):
-        raise TerrainError(f"expected one of m.chokepoints, not {chokepoint!r:.60}")
     frame, cells = navigator.frame, navigator.in_cells("reach", reach)
     if into not in (None, *chokepoint.regions):
         first, second = chokepoint.regions
@@ -70,7 +68,7 @@ def drop_points(
 
 def _line(frame: Frame, chokepoint: Chokepoint, overhang: float) -> NDArray[np.bool_]:
     """Return the cells under a chokepoint's line, lengthened at each end by `overhang` cells."""
-    start, end = frame.to_grid(chokepoint.line.coords)[[0, -1]]
+    start, end = frame.to_grid(chokepoint.ends)
     length = math.dist(start, end)
     extra = (end - start) * overhang / (length or 1)
     points = np.linspace(start - extra, end + extra, math.ceil(2 * (length + 2 * overhang)) + 2)
@@ -94,7 +92,7 @@ def _sides(
     bare = navigator.terrain.walkable
     beside = flood(bare, np.flatnonzero(line & bare), limit=1).owner >= 0
     seeds = np.flatnonzero(beside & ~closed)
-    start, end = np.array(chokepoint.line.coords)[[0, -1]]
+    start, end = np.array(chokepoint.ends)
     normal = (end - start)[::-1] * (1, -1)
     facing = normal @ chokepoint.direction
     is_ahead = (navigator.frame.centres(seeds) - start) @ normal * facing > 0

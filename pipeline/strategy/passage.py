@@ -33,7 +33,7 @@ class Passage:
         terrain, self.radius = state.terrain, radius
         frame, self.tile = terrain.frame, terrain.profile.tile
         self._min_gap = terrain.profile.min_gap
-        ends = grid_ends([chokepoint.line], frame)[0]
+        ends = grid_ends([chokepoint], frame)[0]
         limit = (depth + 3) * self.tile + 2 * radius
         margin = math.ceil(limit + radius) + 2
         first = (ends.min(axis=0) - margin).clip(-1) // self.tile

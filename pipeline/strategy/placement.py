@@ -101,7 +101,7 @@ def place(
     in_reach = np.flatnonzero(from_home[sites.node] < FAR)
     for index in in_reach[scores[in_reach].argsort(kind="stable")]:
         site = Footprint(int(sites.row[index]), int(sites.column[index]), *shape)
-        if not is_in_the_way(state, site, min(cells, max(m.labels.shape) / 2)):
+        if not is_in_the_way(state, site, min(cells, max(m.terrain.walkable.shape) / 2)):
             return site.building(state)
     return None
 
@@ -141,7 +141,7 @@ def _guarded(
     if len(assets):
         nodes = tiling.nodes_near(assets)
         return int(nodes[danger[nodes].argmax()])
-    gates, home = m.original.chokepoints, int(from_home.argmin())
+    gates, home = m.original.chokepoints if m.has_regions else (), int(from_home.argmin())
     if not gates:
         return home
     nodes, enemy = (

@@ -74,7 +74,7 @@ def wall(
     """
     gate = _chokepoint(m, chokepoint)
     cells = checks.number("radius", radius, 0, MAX_RADIUS * tile_length(m)) / m.frame.cell_size
-    inside = gate.high_side if inside is None else inside
+    inside = gate.high_side if inside is None else checks.id_of("region", inside)
     if inside is not None and inside not in gate.regions:
         raise TerrainError(f"inside must be one of the regions {gate.regions}, not {inside!r:.60}")
     pieces = _pieces(m, sizes, door, cells)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from pipeline.geometry.nodes import Nodes
@@ -78,9 +77,9 @@ def closest_chokepoints(
     return closest_map(passable, *map(np.concatenate, zip(*seeds, strict=True)))
 
 
-def grid_ends(lines: Sequence[shapely.LineString], frame: Frame) -> NDArray[np.float64]:
+def grid_ends(chokepoints: Sequence[Chokepoint], frame: Frame) -> NDArray[np.float64]:
     """Return the `(column, row)` of both ends of each line. They are corners of cells."""
-    return frame.to_grid(shapely.get_coordinates(lines)).round().reshape(-1, 2, 2)
+    return frame.to_grid(np.reshape([c.ends for c in chokepoints], (-1, 2, 2))).round()
 
 
 def crossed_cells(

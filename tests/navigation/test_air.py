@@ -78,7 +78,9 @@ def two_rooms(*objects, second_door=False):
     ground[:28, 23:27] = ground[32:, 23:27] = False
     ground[8:12, 23:27] = second_door
     line = shapely.LineString([(25, 28), (25, 32)])
-    chokepoint = SimpleNamespace(id=1, line=line, regions=(1, 2), direction=(1, 0))
+    chokepoint = SimpleNamespace(
+        id=1, line=line, ends=line.coords, regions=(1, 2), direction=(1, 0)
+    )
     return navigate(Terrain(ground, objects=objects)), chokepoint
 
 
