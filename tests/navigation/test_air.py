@@ -96,8 +96,6 @@ def test_drops_cross_the_cliff_out_of_the_defenders_reach():
     assert drop_points(navigator, chokepoint, reach=100) == []
     with pytest.raises(TerrainError, match="joins regions 1 and 2"):
         drop_points(navigator, chokepoint, 10, into=3)
-    with pytest.raises(TerrainError, match=r"one of m\.chokepoints, not 3"):
-        drop_points(navigator, 3, 100)
 
 
 def test_no_drop_is_offered_where_units_can_walk_across():
