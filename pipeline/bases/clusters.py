@@ -32,6 +32,8 @@ class Clusters(NamedTuple):
     sides: NDArray[np.int64]
     #: Whether it is part of a wall that is no mineral line.
     is_wall: NDArray[np.bool_]
+    #: Whether it is a small patch that stands apart from its cluster's line, and moves no hall.
+    is_clutter: NDArray[np.bool_]
     #: The side of each tile, from 1; 0 outside the yard.
     yard: NDArray[np.int32]
 
@@ -65,11 +67,29 @@ def find_clusters(tiles: Tiles, resources: Resources, profile: Profile) -> Clust
 
     inside = _yard_tiles(tiles, distance, reached[distance.ravel()[reached] <= reach])
     yard = np.zeros(ground.shape, np.int32)
-    borders = _borders(yard, inside, distance, seed, run[resources.owners], count, reach)[run]
-    sides, pocket = borders[:, :2], borders[:, 2]
+    sides, pocket = _borders(yard, inside, distance, seed, run[resources.owners], count, reach)
+    sides, pocket = sides[run], pocket[run]
     # Two runs with a pocket between them close a passage together.
     barrier = np.where(pocket > 0, count + pocket, run)
-    return Clusters(cluster, run, sides, _walls(resources, chain, barrier, sides, profile), yard)
+    is_wall = _walls(resources, chain, barrier, sides, profile)
+    is_clutter = _clutter(resources, chain, run, profile) & ~is_wall
+    return Clusters(cluster, run, sides, is_wall, is_clutter, yard)
+
+
+def _total(groups: NDArray[np.int64], members: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return, for each resource, how many of `members` are in its group."""
+    return np.bincount(groups, members).astype(np.intp)[groups]
+
+
+def _clutter(
+    resources: Resources, chain: NDArray[np.int64], run: NDArray[np.int64], profile: Profile
+) -> NDArray[np.bool_]:
+    """Return the small patches that touch no full one, beside enough full ones to make a base."""
+    if not resources.is_small.any():
+        return resources.is_small
+    is_full = ~resources.is_small & ~resources.is_geyser
+    beside_line = _total(chain, is_full) >= profile.cluster_size
+    return resources.is_small & beside_line & (_total(run, is_full) == 0)
 
 
 def _yard_tiles(
@@ -103,17 +123,14 @@ def _walls(
 
     It is a mineral line as well if it has a geyser or stated amounts, and no line beside it.
     """
-
-    def total(groups: NDArray[np.int64], members: NDArray[np.bool_]) -> NDArray[np.intp]:
-        return np.bincount(groups, members).astype(np.intp)[groups]
-
-    minerals = ~resources.is_geyser
+    minerals, (first_side, last_side) = ~resources.is_geyser, sides.T
     greatest = np.zeros(barrier.max() + 1, np.int64)
-    np.maximum.at(greatest, barrier, sides[:, 1])
-    closes = minerals & (total(barrier, (sides[:, 0] > 0) & (sides[:, 0] < greatest[barrier])) > 0)
-    a_line = np.minimum(total(barrier, closes), 2 * profile.cluster_size)
-    beside_line = total(chain, minerals & ~closes) >= a_line
-    pays = resources.has_amount | (total(chain, resources.is_geyser) > 0)
+    np.maximum.at(greatest, barrier, last_side)
+    has_other_side = (first_side > 0) & (first_side < greatest[barrier])
+    closes = minerals & (_total(barrier, has_other_side) > 0)
+    a_line = np.minimum(_total(barrier, closes), 2 * profile.cluster_size)
+    beside_line = _total(chain, minerals & ~closes) >= a_line
+    pays = resources.has_amount | (_total(chain, resources.is_geyser) > 0)
     return closes & (beside_line | ~pays)
 
 
@@ -156,8 +173,8 @@ def _borders(
     runs: NDArray[np.int64],
     count: int,
     reach: float,
-) -> NDArray[np.int64]:
-    """Number the pieces of the yard, and return each run's least side, greatest side and pocket.
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Number the pieces of the yard. Return each run's least and greatest side, and its pocket.
 
     `inside` lists the yard's tiles in order, and `runs` gives the run of each seed. A side leads
     away for more than half of the reach. A piece that does not is a pocket.
@@ -176,13 +193,14 @@ def _borders(
         row, column = divmod(tile, columns)
         side = yard[row, column] = find_root(parent, index + 1)
         depth[side] = max(depth[side], distance[row, column])
-    borders = np.zeros((count, 3), np.int64)
+    sides, pocket = np.zeros((count, 2), np.int64), np.zeros(count, np.int64)
+    least, greatest = sides[:, 0], sides[:, 1]
     for tile in inside:
         row, column = divmod(tile, columns)
         side, run = yard[row, column], runs[seed[row, column]]
         if 2 * depth[side] <= reach + 1:
-            borders[run, 2] = side
+            pocket[run] = side
         elif 2 * distance[row, column] <= reach:
-            borders[run, 0] = min(borders[run, 0], side) if borders[run, 0] else side
-            borders[run, 1] = max(borders[run, 1], side)
-    return borders
+            least[run] = min(least[run], side) if least[run] else side
+            greatest[run] = max(greatest[run], side)
+    return sides, pocket

@@ -33,8 +33,13 @@ class Rules(NamedTuple):
         return cls(width, height, gap, corner, reach, profile.level_step, fewest, first)
 
 
-#: A hall's centre, and the side of the yard that it stands on.
-type Hall = tuple[float, float, int]
+class Hall(NamedTuple):
+    """A hall's centre, and the side of the yard that it stands on."""
+
+    x: float
+    y: float
+    side: int
+
 
 #: A resource as it is mined from one side. A patch in a line that closes a passage has two faces.
 FACE = np.dtype(
@@ -132,26 +137,26 @@ def best_site(
     trip from its centre to the hall's wall. Sums are exact, so twin places tie exactly; the tie
     goes to the site that is more central to its resources, then to the one nearer `middle`.
     """
-    x, y, side = place
+    (x, y, side), (middle_x, middle_y) = place, middle
     near = _open_near(faces, y, 2 * (rules.reach + rules.height))
-    best, found = (0.0, 0.0, 0.0), (x, y, 0)
+    best, found = (0.0, 0.0, 0.0), Hall(x, y, 0)
     for row in _near(y, y, rules.reach, rules.height, sites.shape[0]):
         for column in _near(x, x, rules.reach, rules.width, sites.shape[1]):
             if sites[row, column] != side:
                 continue
-            hall = column + rules.width / 2, row + rules.height / 2, side
+            hall = Hall(column + rules.width / 2, row + rules.height / 2, side)
             count, worth, spread = 0, 0.0, 0.0
             for index in near:
                 face = faces[index]
                 if _space(face, hall, height, rules) <= rules.reach:
-                    across = abs((face["left"] + face["right"]) / 2 - hall[0])
-                    down = abs((face["top"] + face["bottom"]) / 2 - hall[1])
+                    across = abs((face["left"] + face["right"]) / 2 - hall.x)
+                    down = abs((face["top"] + face["bottom"]) / 2 - hall.y)
                     trip = _length(across - rules.width / 2, down - rules.height / 2)
                     size = face["right"] - face["left"] + face["bottom"] - face["top"]
                     count += 1
                     worth += np.rint(face["weight"] * (rules.reach + size / 2 - trip) * 2**20)
                     spread += across * across + down * down
-            outward = _length(abs(hall[0] - middle[0]), abs(hall[1] - middle[1]))
+            outward = _length(abs(hall.x - middle_x), abs(hall.y - middle_y))
             score = (worth, 0.0, 0.0) if rules.first_of_equals else (worth, -spread, -outward)
             if count >= rules.fewest and score > best:
                 best, found = score, hall
@@ -168,16 +173,19 @@ def claim(
     """Close the open faces that a hall serves, and return their resources.
 
     It serves those in reach, and the rest of their runs up to twice as far: the back of a pile
-    of minerals is no reason for a second hall.
+    of minerals is no reason for a second hall. Clutter, which has no weight, is left out where it
+    must go before the hall can be built.
     """
-    near = _open_near(faces, hall[1], 2 * (rules.reach + rules.height))
+    near = _open_near(faces, hall.y, 2 * (rules.reach + rules.height))
     reached = [i for i in near if _space(faces[i], hall, height, rules) <= rules.reach]
     served = []
     for index in near:
         face = faces[index]
-        if _space(face, hall, height, rules) <= 2 * rules.reach:
+        space = _space(face, hall, height, rules)
+        if space <= 2 * rules.reach:
             for other in reached:
                 if face["is_open"] and faces[other]["run"] == face["run"]:
                     face["is_open"] = 0
-                    served.append(face["resource"])
+                    if face["weight"] or space >= rules.gap:
+                        served.append(face["resource"])
     return served

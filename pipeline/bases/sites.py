@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pipeline.bases.clusters import Clusters, find_clusters
 from pipeline.bases.halls import FACE, Hall, Rules, best_site, claim, legal_sites
+from pipeline.bases.mirrors import Mirror, is_symmetric, lines_on_axes
 from pipeline.bases.tiles import Resources, Tiles, is_resource, list_resources, to_tiles
 from pipeline.errors import TerrainError
 from pipeline.model.features import Site, Sites, Unserved
@@ -17,6 +18,8 @@ from pipeline.model.terrain import Terrain
 
 #: The table of distances between bases grows with their square.
 MAX_BASES = 4096
+#: A hall across an axis may stand this many tiles from the exact image of its twin.
+TWIN_SLACK = 1.5
 A_WALL = "these minerals are a wall across a passage"
 NO_ROOM = "no legal site for a hall is within mining distance, on the same ground and level"
 
@@ -43,7 +46,9 @@ def _find_sites(terrain: Terrain) -> Sites:
     places = (frame.to_grid(np.reshape(starts, (-1, 2))) / side).tolist()
     sites = [Site(s, builder.start(x, y), True) for s, (x, y) in zip(starts, places, strict=True)]
     halls = builder.expand(np.flatnonzero(clusters.cluster[faces["resource"]] >= 0).tolist())
-    positions = frame.to_map(np.reshape([hall[:2] for hall in halls], (-1, 2)) * side).tolist()
+    positions = frame.to_map(
+        np.reshape([(hall.x, hall.y) for hall in halls], (-1, 2)) * side
+    ).tolist()
     sites += [Site(Point(*p), ids, False) for p, ids in zip(positions, halls.values(), strict=True)]
     unserved = _unserved(resources, clusters, faces, terrain.profile.cluster_size)
     return Sites(tuple(sorted(sites)), unserved)
@@ -51,10 +56,10 @@ def _find_sites(terrain: Terrain) -> Sites:
 
 def _faces(resources: Resources, clusters: Clusters, geyser_weight: float) -> NDArray[np.void]:
     """Return each resource once for each side that it can be mined from, from left to right."""
-    used = (clusters.sides > 0) & ~clusters.is_wall[:, None]
-    used[:, 1] &= clusters.sides[:, 0] != clusters.sides[:, 1]
-    index, which = np.nonzero(used)
-    weight = np.where(resources.is_geyser[index], geyser_weight, 1)
+    one, other = clusters.sides.T
+    has_face = np.column_stack([one > 0, other != one])
+    index, which = np.nonzero(has_face & ~clusters.is_wall[:, None])
+    weight = np.where(resources.is_geyser[index], geyser_weight, 1) * ~clusters.is_clutter[index]
     columns = (*resources.boxes[index].T, *resources.levels[index].T, weight)
     labels = (clusters.sides[index, which], clusters.run[index], index, 1)
     faces = np.empty(len(index), FACE)
@@ -74,20 +79,25 @@ class _Builder:
         faces: NDArray[np.void],
         profile: Profile,
     ) -> None:
-        low, high = resources.boxes[:, :2], resources.boxes[:, 2:]
+        low, high = np.hsplit(resources.boxes, 2)
         centres = (low + high) / 2
         # Any symmetry of the map leaves this point where it is.
         middle = (centres.min(axis=0) + centres.max(axis=0)) / 2
         self.middle, self.widest = tuple(middle.tolist()), float((high - low).max())
-        rules = Rules.of(profile, _is_symmetric(centres - middle))
+        rules = Rules.of(profile, is_symmetric(centres - middle))
         self.height, self.yard, self.faces, self.rules = tiles.height, clusters.yard, faces, rules
-        self.sites = legal_sites(tiles.buildable, clusters.yard, resources.boxes, rules)
+        lasting = resources.boxes[~clusters.is_clutter]
+        self.sites = legal_sites(tiles.buildable, clusters.yard, lasting, rules)
+        self.cluster = clusters.cluster.tolist()
+        mined = ~(resources.is_geyser | clusters.is_wall | clusters.is_clutter)
+        mined &= clusters.cluster >= 0
+        self.mirrors = lines_on_axes(centres[mined], clusters.cluster[mined], middle, tiles.ground)
         self.ids, self.lefts = resources.ids.tolist(), faces["left"].tolist()
 
     def start(self, x: float, y: float) -> tuple[int, ...]:
         """Put a hall at a start, legal or not, and return the ids of its resources."""
         under = self.yard[_span(y, self.rules.height, 0), _span(x, self.rules.width, 0)]
-        return self._build((x, y, int(under.max(initial=0))))
+        return self._build(Hall(x, y, int(under.max(initial=0))))
 
     def expand(self, clustered: list[int]) -> dict[Hall, tuple[int, ...]]:
         """Put down halls until none can serve these faces. Return each with its resources' ids."""
@@ -95,19 +105,41 @@ class _Builder:
         is_open = self.faces["is_open"]
         for index in clustered:
             while is_open[index]:
-                left, top, right, bottom, *_, side, _, _, _ = self.faces[index].item()
-                hall = self._climb(((left + right) / 2, (top + bottom) / 2, side))
-                if not hall[2]:
+                left, top, right, bottom, *_, side, _run, resource, _ = self.faces[index].item()
+                hall = self._climb(Hall((left + right) / 2, (top + bottom) / 2, side))
+                if not hall.side:
                     break
-                halls[hall] = self._build(hall)
+                if mirror := self.mirrors.get(self.cluster[resource]):
+                    halls |= self._build_twins(hall, mirror)
+                else:
+                    halls[hall] = self._build(hall)
+        return halls
+
+    def _build_twins(self, hall: Hall, mirror: Mirror) -> dict[Hall, tuple[int, ...]]:
+        """Put down a hall, and one across the axis that shares its line, if there is room."""
+        is_open = self.faces["is_open"]
+        was_open = is_open.copy()
+        halls = {hall: self._build(hall)}
+        image = mirror.image(np.array([hall.x, hall.y]))
+        # An image may fall between two sites, and a mineral patch keeps its shape in a mirror.
+        corner = image - (self.rules.width / 2, self.rules.height / 2)
+        sites = np.argwhere(self.sites.T == hall.side)
+        offsets = np.hypot(*(sites - corner).T)
+        if offsets.min(initial=np.inf) <= TWIN_SLACK:
+            twin = Hall(*(sites[offsets.argmin()] - corner + image).round(1).tolist(), hall.side)
+            still_open = is_open.copy()
+            is_open[:] = was_open
+            if len(served := self._build(twin)) >= self.rules.fewest:
+                halls[twin] = served
+            is_open[:] = is_open & still_open if twin in halls else still_open
         return halls
 
     def _climb(self, place: Hall) -> Hall:
         """Go from site to better site, until there is no better one within reach."""
         while True:
-            faces = self._strip(place[0])
+            faces = self._strip(place.x)
             best = best_site(self.sites, self.height, faces, place, self.middle, self.rules)
-            if best == place or not best[2]:
+            if best == place or not best.side:
                 return best
             place = best
 
@@ -124,13 +156,6 @@ class _Builder:
         return self.faces[bisect_left(self.lefts, x - margin) : bisect_left(self.lefts, x + margin)]
 
 
-def _is_symmetric(points: NDArray[np.float64]) -> bool:
-    """Say whether points are the same when mirrored in an axis or turned by half."""
-    places = np.sort(points[:, 0] + 1j * points[:, 1])
-    images = np.sort([-places, places.conj(), -places.conj()])
-    return bool((images == places).all(axis=1).any())
-
-
 def _span(centre: float, size: int, before: int) -> slice:
     """Return the tiles under a hall on one axis, and some before them."""
     first, end = math.floor(centre - size / 2), math.ceil(centre + size / 2)
@@ -141,7 +166,7 @@ def _unserved(
     resources: Resources, clusters: Clusters, faces: NDArray[np.void], fewest: int
 ) -> tuple[Unserved, ...]:
     """Return the walls, and each cluster that has as many resources left as would make one."""
-    left = clusters.cluster >= 0
+    left = (clusters.cluster >= 0) & ~clusters.is_clutter
     left[faces["resource"][faces["is_open"] == 0]] = False
     groups: dict[tuple[int, str], list[int]] = {}
     for index in np.flatnonzero(left):

@@ -10,6 +10,12 @@ from pipeline.model.profiles import Profile
 from pipeline.model.terrain import Terrain
 
 
+#: A patch is small if it holds at most this share of what the map's full patches do.
+SMALL = 0.25
+#: Patches that are small by their name, for a game that hides its amounts.
+SMALL_NAMES = frozenset({"MineralField450"})
+
+
 class Tiles(NamedTuple):
     #: Tiles that are more than three quarters walkable.
     ground: NDArray[np.bool_]
@@ -30,6 +36,8 @@ class Resources(NamedTuple):
     levels: NDArray[np.float32]
     is_geyser: NDArray[np.bool_]
     has_amount: NDArray[np.bool_]
+    #: Whether each is a mineral patch that is soon mined out.
+    is_small: NDArray[np.bool_]
     #: Their tiles, as `row * columns + column`, and the index of the resource on each.
     tiles: NDArray[np.intp]
     owners: NDArray[np.intp]
@@ -71,16 +79,30 @@ def list_resources(terrain: Terrain, tiles: Tiles) -> Resources:
     row, column = np.divmod(cells, tiles.ground.shape[1])
     values = np.stack([column, row, tiles.height.ravel()[cells]], axis=1)
     firsts = np.searchsorted(owners, np.arange(len(ids)))
-    low, high = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
-    order = np.argsort(low[:, 0], kind="stable")
+    left, top, low = np.minimum.reduceat(values, firsts).T
+    last_column, last_row, high = np.maximum.reduceat(values, firsts).T
+    order = np.argsort(left, kind="stable")
     return Resources(
         ids[order],
-        np.hstack([low[:, :2], high[:, :2] + 1])[order],
-        np.hstack([low[:, 2:], high[:, 2:]]).astype(np.float32)[order],
+        np.column_stack([left, top, last_column + 1, last_row + 1])[order],
+        np.column_stack([low, high]).astype(np.float32)[order],
         np.array([o.kind == "geyser" for o in worth], np.bool_)[order],
         np.array([o.amount is not None for o in worth], np.bool_)[order],
+        _are_small(worth)[order],
         cells,
         np.argsort(order)[owners],
+    )
+
+
+def _are_small(resources: list[MapObject]) -> NDArray[np.bool_]:
+    """Compare each patch with the upper quartile of the amounts that are stated."""
+    amounts = sorted(o.amount for o in resources if o.amount and o.kind == "mineral")
+    most = SMALL * amounts[len(amounts) * 3 // 4] if amounts else 0
+    return np.array(
+        [
+            o.kind == "mineral" and (o.name in SMALL_NAMES or (o.amount or np.inf) <= most)
+            for o in resources
+        ]
     )
 
 

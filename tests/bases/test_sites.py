@@ -167,3 +167,38 @@ def test_sites_on_random_ground_are_legal(seed):
         assert len(resources) >= 3
         assert all(abs(o.x - x) >= 6.5 or abs(o.y - y) >= 6 for o in terrain.objects)
     assert (taken <= walkable).all()
+
+
+@pytest.mark.parametrize(
+    ("full", "small"),
+    [({"amount": 1800}, {"amount": 300}), ({}, {"name": "MineralField450"})],
+    ids=["by amount", "by name"],
+)
+def test_small_patches_on_the_site_do_not_move_the_hall(full, small):
+    patches = [patch._replace(**full) for patch in line(1, 20)]
+    plug = [patch._replace(**small) for patch in line(7, 22, 3)]
+    found = find_sites(Terrain(field(), objects=patches + plug))
+    assert found == ((((8.5, 23.5), tuple(range(1, 8)), False),), ())
+
+
+def test_a_small_patch_in_the_line_is_mined():
+    objects = [*line(1, 20, 6, amount=1800), mineral(1, 26, amount=300)]
+    assert summary(Terrain(field(), objects=objects)) == [((8.5, 23.5), 7)]
+
+
+@pytest.mark.parametrize(
+    ("patches", "mirror"),
+    [
+        (line(23, 20), lambda x, y: (48 - x, y)),
+        ([mineral(n, n) for n in range(20, 28)], lambda x, y: (y + 0.5, x - 0.5)),
+    ],
+    ids=["upright", "diagonal"],
+)
+def test_a_line_on_a_mirror_axis_has_a_base_on_each_side(patches, mirror):
+    (one, count), (other, other_count) = summary(Terrain(field(), objects=patches))
+    assert count == other_count == len(patches)
+    assert other == pytest.approx(mirror(*one), abs=1.5)
+
+
+def test_a_line_off_the_axis_has_one_base():
+    assert len(summary(Terrain(field(), objects=line(15, 20)))) == 1
