@@ -24,7 +24,8 @@ class Mirror(NamedTuple):
 
     def keeps(self, ground: NDArray[np.bool_]) -> bool:
         row, column = np.nonzero(ground)
-        x, y = np.floor(self.image(np.column_stack([column, row]) + 0.5)).astype(np.intp).T
+        centres = np.column_stack([column, row]).astype(np.float64) + 0.5
+        x, y = np.floor(self.image(centres)).astype(np.intp).T
         on_map = (x >= 0) & (x < ground.shape[1]) & (y >= 0) & (y < ground.shape[0])
         return bool(ground[y[on_map], x[on_map]].sum() >= ALIKE * len(row))
 

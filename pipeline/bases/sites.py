@@ -101,7 +101,7 @@ class _Builder:
 
     def expand(self, clustered: list[int]) -> dict[Hall, tuple[int, ...]]:
         """Put down halls until none can serve these faces. Return each with its resources' ids."""
-        halls = {}
+        halls: dict[Hall, tuple[int, ...]] = {}
         is_open = self.faces["is_open"]
         for index in clustered:
             while is_open[index]:
@@ -122,11 +122,12 @@ class _Builder:
         halls = {hall: self._build(hall)}
         image = mirror.image(np.array([hall.x, hall.y]))
         # An image may fall between two sites, and a mineral patch keeps its shape in a mirror.
-        corner = image - (self.rules.width / 2, self.rules.height / 2)
-        sites = np.argwhere(self.sites.T == hall.side)
-        offsets = np.hypot(*(sites - corner).T)
+        half = np.array([self.rules.width, self.rules.height]) / 2
+        sites = np.argwhere(hall.side == self.sites.T)
+        offsets = np.hypot(*(sites + half - image).T)
         if offsets.min(initial=np.inf) <= TWIN_SLACK:
-            twin = Hall(*(sites[offsets.argmin()] - corner + image).round(1).tolist(), hall.side)
+            x, y = (sites[offsets.argmin()] + half).tolist()
+            twin = Hall(x, y, hall.side)
             still_open = is_open.copy()
             is_open[:] = was_open
             if len(served := self._build(twin)) >= self.rules.fewest:

@@ -9,7 +9,6 @@ from pipeline.model.objects import BLOCKING, Footprints, MapObject
 from pipeline.model.profiles import Profile
 from pipeline.model.terrain import Terrain
 
-
 #: A patch is small if it holds at most this share of what the map's full patches do.
 SMALL = 0.25
 #: Patches that are small by their name, for a game that hides its amounts.
