@@ -53,8 +53,9 @@ def rank_chokepoints(m: Map) -> list[Ranked]:
     ends = [base.position for base in sorted(m.bases, key=lambda base: not base.is_start)]
     if len(ends) < 3:
         ends += [region.center for region in sorted(m.regions, key=lambda region: -region.area)]
-    routes = [way for a, b in combinations(ends[:ENDS], 2) if (way := m.route(a, b)) is not None]
-    crossings = Counter(number for way in routes for number in {c.id for c in way})
+    routes = [m.route(a, b) for a, b in combinations(ends[:ENDS], 2)]
+    ways = [route for route in routes if route is not None]
+    crossings = Counter(number for way in ways for number in {c.id for c in way})
     whole = sum(region.area for region in m.regions)
     ranked = []
     guarded = _guarded(m)
@@ -62,46 +63,67 @@ def rank_chokepoints(m: Map) -> list[Ranked]:
         behind = guarded.get(chokepoint.id, ())
         area = float(sum(m.regions[number - 1].area for number in behind))
         bases = tuple(sorted(base for number in behind for base in m.regions[number - 1].bases))
-        share = crossings[chokepoint.id] / max(len(routes), 1)
+        share = crossings[chokepoint.id] / max(len(ways), 1)
         score = share + area / whole + len(bases) / max(len(m.bases), 1)
         ranked.append(Ranked(chokepoint, share, behind, area, bases, score))
     return sorted(ranked, key=lambda entry: -entry.score)
 
 
 def _guarded(m: Map) -> dict[int, tuple[int, ...]]:
-    """Return, for each chokepoint that is the only way, the regions on its smaller side.
-
-    These are Tarjan's bridges: a depth-first search comes back over one if nothing that it found
-    since has a way to an earlier region.
-    """
+    """Return, for each chokepoint that is the only way, the regions on its smaller side."""
+    exits: dict[int, list[tuple[int, int]]] = {region.id: [] for region in m.regions}
+    for chokepoint in m.chokepoints:
+        if not chokepoint.blocked:
+            one, other = chokepoint.regions
+            exits[one].append((chokepoint.id, other))
+            exits[other].append((chokepoint.id, one))
     guarded: dict[int, tuple[int, ...]] = {}
-    rank: dict[int, int] = {}
-    for root in (region for region in m.regions if region.id not in rank):
-        order, low, bridges = [root.id], [0], []
-        rank[root.id], stack = 0, [(root.id, 0, iter(root.chokepoints))]
-        while stack:
-            region, came_by, exits = stack[-1]
-            here, number = rank[region], next(exits, None)
-            if number is None:
-                stack.pop()
-                if stack:
-                    low[rank[stack[-1][0]]] = min(low[rank[stack[-1][0]]], low[here])
-                    bridges += [(came_by, here, len(order))] * (low[here] == here)
-            elif number != came_by and not m.chokepoints[number - 1].blocked:
-                other = sum(m.chokepoints[number - 1].regions) - region
-                if other not in rank:
-                    rank[other] = len(order)
-                    low.append(len(order))
-                    order.append(other)
-                    stack.append((other, number, iter(m.regions[other - 1].chokepoints)))
-                low[here] = min(low[here], rank[other])
-        sums = [0, *accumulate(m.regions[number - 1].area for number in order)]
-        for number, first, end in bridges:
-            is_smaller = 2 * (sums[end] - sums[first]) <= sums[-1]
-            guarded[number] = tuple(
-                sorted(order[first:end] if is_smaller else order[:first] + order[end:])
-            )
+    visited: set[int] = set()
+    for root in exits:
+        if root in visited:
+            continue
+        order, bridges = _bridges(exits, root)
+        visited.update(order)
+        area_before = [0, *accumulate(m.regions[number - 1].area for number in order)]
+        for number, (first, end) in bridges.items():
+            if area_before[end] - area_before[first] <= area_before[-1] / 2:
+                smaller = order[first:end]
+            else:
+                smaller = order[:first] + order[end:]
+            guarded[number] = tuple(sorted(smaller))
     return guarded
+
+
+def _bridges(
+    exits: dict[int, list[tuple[int, int]]], root: int
+) -> tuple[list[int], dict[int, tuple[int, int]]]:
+    """Return the regions in depth-first order, and for each bridge the span of those beyond it.
+
+    This is Tarjan's method: the search comes back over a bridge if nothing that it has found since
+    has a way to an earlier region. `exits` lists each region's chokepoints and where they lead.
+    """
+    order, bridges = [root], {}
+    rank = {root: 0}  # the place in `order`
+    earliest = {root: 0}  # the least rank that a region, or any found beyond it, has a way to
+    stack = [(root, 0, iter(exits[root]))]
+    while stack:
+        region, came_by, untried = stack[-1]
+        for chokepoint, other in untried:
+            if other not in rank:
+                rank[other] = earliest[other] = len(order)
+                order.append(other)
+                stack.append((other, chokepoint, iter(exits[other])))
+                break
+            if chokepoint != came_by:
+                earliest[region] = min(earliest[region], rank[other])
+        else:  # all exits are tried, so go back
+            stack.pop()
+            if stack:
+                parent, _, _ = stack[-1]
+                earliest[parent] = min(earliest[parent], earliest[region])
+                if earliest[region] == rank[region]:
+                    bridges[came_by] = (rank[region], len(order))
+    return order, bridges
 
 
 def find_passes(m: Map, areas: Sequence[shapely.Polygon] | None = None) -> list[Pass]:
@@ -109,27 +131,26 @@ def find_passes(m: Map, areas: Sequence[shapely.Polygon] | None = None) -> list[
 
     Each area's influence spreads over ground. A pass is a stretch of the frontier between two
     areas that is all a worse position than the best in either. By default the areas are the open
-    patches of the map, so this is independent of `m.chokepoints`.
+    spaces of the map, so this is independent of `m.chokepoints`.
     """
     tiling, passable = build_tiling(m.state), m.state.passable
     passability = desirability(m).passability.grid
-    area_of = _open_patches(m) if areas is None else _inside(m, areas)
+    area_of = _open_spaces(m) if areas is None else _inside(m, areas)
     seeds = np.flatnonzero(area_of * passable)
     if not len(seeds):
         return []
     best = np.zeros(area_of.max() + 1)
     np.maximum.at(best, area_of.take(seeds), passability.take(seeds))
     # Equal areas have equal influence at equal distances, so the nearest is the strongest.
-    owner = np.append(area_of.take(seeds), 0)[flood(passable, seeds).owner]
-    rival = np.zeros_like(owner)
-    for here, there in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
-        meets = (owner[here] != owner[there]) & passable[here] & passable[there]
-        rival[here][meets] = owner[there][meets]
+    nearest_seed = flood(passable, seeds).owner
+    owner = np.where(nearest_seed >= 0, area_of.take(seeds)[nearest_seed], 0)
+    rival = _rivals(owner)
     stretch, _ = label_components(rival > 0, diagonal=True)
-    cells = np.flatnonzero(stretch)
-    cells = cells[np.argsort(-passability.take(cells), kind="stable")]
+    most_open: dict[int, int] = {}
+    for cell in sorted(np.flatnonzero(stretch).tolist(), key=passability.item, reverse=True):
+        most_open.setdefault(stretch.item(cell), cell)
     passes = []
-    for cell in cells[np.unique(stretch.take(cells), return_index=True)[1]].tolist():
+    for _, cell in sorted(most_open.items()):
         one, other = sorted((owner.item(cell), rival.item(cell)))
         if passability.item(cell) <= NARROW * min(best[one], best[other]):
             place = position(tiling, tiling.node_of.item(cell))
@@ -137,8 +158,19 @@ def find_passes(m: Map, areas: Sequence[shapely.Polygon] | None = None) -> list[
     return sorted(passes, key=lambda found: found.passability)
 
 
-def _open_patches(m: Map) -> NDArray[np.int32]:
-    """Number the patches with room for two town halls side by side, or the map's widest."""
+def _rivals(owner: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Return the other area that holds the cell above or to the left of each cell, or 0."""
+    padded = np.pad(owner, 1)
+    above, left = padded[:-2, 1:-1], padded[1:-1, :-2]
+    rival = np.zeros_like(owner)
+    for neighbour in (above, left):
+        meets = (owner > 0) & (neighbour > 0) & (neighbour != owner)
+        rival[meets] = neighbour[meets]
+    return rival
+
+
+def _open_spaces(m: Map) -> NDArray[np.int32]:
+    """Number the spaces with room for two town halls side by side, or the map's widest."""
     least = min(m.terrain.profile.hall_height * m.frame.cell_size, float(0.75 * m.clearance.max()))
     return label_components(m.clearance > least, diagonal=True)[0]
 

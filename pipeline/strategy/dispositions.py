@@ -81,12 +81,13 @@ def dispositions(field: Field, gap: float | None = None) -> Dispositions:
     gap = checks.number("gap", gap, 0)
     odds = ours / theirs if theirs else math.inf
     stance = next((name for least, name in STANCES if odds >= least), "retreat")
+    if not theirs:
+        stance = "scout"
     home, away = _centre(field, field.friends, 1), _centre(field, field.enemies, -1)
-    center, enemy_center = (None if n is None else position(tiling, n) for n in (home, away))
+    center = None if home is None else position(tiling, home)
+    enemy_center = None if away is None else position(tiling, away)
     if not theirs or not tiling.walkable:
-        return Dispositions(
-            center, None, (), None, None, center, odds, stance if theirs else "scout"
-        )
+        return Dispositions(center, None, (), None, None, center, odds, stance)
 
     steps = tiling.steps([] if home is None else [home])
     groups = _groups(field, gap, home, steps, ours)
@@ -97,14 +98,13 @@ def dispositions(field: Field, gap: float | None = None) -> Dispositions:
     friends, enemies = field.friends.on(tiling), field.enemies.on(tiling)
     in_reach = steps < np.iinfo(steps.dtype).max
     contact = np.minimum(friends, enemies) * in_reach
-    # Armies too far apart to feel each other have no contact yet.
-    attack_at = position(tiling, contact.argmax()) if contact.any() else target and target.position
+    attack_at = target.position if target else None  # for armies too far apart to feel each other
+    if contact.any():
+        attack_at = position(tiling, contact.argmax())
     held = np.flatnonzero((friends >= HELD * friends[home]) & in_reach)
     safest = held[enemies[held] == enemies[held].min()]
     fall_back_to = position(tiling, safest[steps[safest].argmin()])
-    return Dispositions(
-        center, enemy_center, groups, target, attack_at or None, fall_back_to, odds, stance
-    )
+    return Dispositions(center, enemy_center, groups, target, attack_at, fall_back_to, odds, stance)
 
 
 def _value(group: EnemyGroup) -> float:
@@ -125,7 +125,8 @@ def _centre(field: Field, own: Layer, sign: int) -> int | None:
     reach = field.half_distance + field.units.ranges.max()
     top = top[straight_distances(tiling, peak, top) <= 2 * reach]
     points, weights = tiling.centres[top], values[top].astype(np.float64)
-    return int(top[np.hypot(*(points - weights @ points / weights.sum()).T).argmin()])
+    mean = weights @ points / weights.sum()
+    return int(top[np.hypot(*(points - mean).T).argmin()])
 
 
 def _groups(
@@ -135,19 +136,23 @@ def _groups(
     enemies = np.flatnonzero(units.strengths < 0)
     nodes = units.nodes[enemies]
     cluster = _clusters(tiling, nodes, gap)
-    felt = field.values[tiling.node_of.take(units.cells[enemies])].astype(np.float64)
-    felt = np.where(units.flying[enemies], felt, field.values[nodes])
+    # A flyer is on the tile under it, and a walker on the ground that it snaps to.
+    tiles = np.where(units.flying[enemies], tiling.node_of.take(units.cells[enemies]), nodes)
+    felt = field.values[tiles].astype(np.float64)
     gradient = (0 if home is None else field.values[home]) - felt
     distance = tiling.lengths(steps[nodes])
 
+    # Units in reach come first, then the steepest gradient, the nearest, and the least y and x.
     # Each group's leader is its first in this order, and the very first leads the front.
-    order = np.lexsort((*units.positions[enemies].T, distance, -gradient, np.isinf(distance)))
-    leaders = order[np.unique(cluster[order], return_index=True)[1]]
+    x, y = units.positions[enemies].T
+    order = np.lexsort((x, y, distance, -gradient, np.isinf(distance)))
+    _, firsts = np.unique(cluster[order], return_index=True)
+    leaders = order[firsts]
     front = cluster[order[0]]
     strength = np.bincount(cluster, -units.strengths[enemies])
     distance, gradient = distance[leaders], gradient[leaders]
     effort = np.maximum(distance, tiling.size) * np.maximum(gradient, field.faint)
-    value = (attacker - strength) / effort + 0.0
+    value = (attacker - strength) / effort + 0.0  # which makes -0.0 plain 0.0
 
     is_rear = np.zeros(len(leaders), np.bool_)
     if home is not None:
@@ -162,10 +167,14 @@ def _groups(
     members: list[list[int]] = [[] for _ in leaders]
     for unit, number in zip(enemies.tolist(), cluster.tolist(), strict=True):
         members[number].append(unit)
-    places = map(Point._make, units.positions[enemies[leaders]].tolist())
-    figures = (column.tolist() for column in (strength, distance, gradient, value))
-    groups = list(map(EnemyGroup, roles, map(tuple, members), places, *figures, strict=True))
-    return (groups.pop(front), *sorted(groups, key=_value, reverse=True))
+    places = units.positions[enemies[leaders]].tolist()
+    figures = np.column_stack([strength, distance, gradient, value]).tolist()
+    groups = [
+        EnemyGroup(role, tuple(own), Point(*place), *numbers)
+        for role, own, place, numbers in zip(roles, members, places, figures, strict=True)
+    ]
+    front_group = groups.pop(front)
+    return (front_group, *sorted(groups, key=_value, reverse=True))
 
 
 def _clusters(tiling: Tiling, nodes: NDArray[np.intp], gap: float) -> NDArray[np.intp]:
@@ -177,19 +186,23 @@ def _clusters(tiling: Tiling, nodes: NDArray[np.intp], gap: float) -> NDArray[np
     most = gap / tiling.size * STRAIGHT + 0.5
     pairs = _short_links(steps, tiling.links, most)
     labels = label_graph(tiling.walkable, pairs, np.ones(len(pairs), np.bool_))
-    return np.unique(labels[nodes], return_inverse=True)[1]
+    _, numbers = np.unique(labels[nodes], return_inverse=True)
+    return numbers
 
 
 @kernel
 def _short_links(steps: NDArray[np.uint32], links: Links, most: float) -> NDArray[np.int32]:
+    """Return the links on a way of at most `most` steps between two units."""
     pairs, count = np.empty((len(links.target), 2), np.int32), 0
+    starts, ends = pairs[:, 0], pairs[:, 1]
     for node in range(len(steps)):
         if 2 * steps[node] <= most:
             for index in range(links.first[4 * node], links.first[4 * node + 4]):
                 other = links.target[index]
-                pairs[count, 0], pairs[count, 1] = node, other
                 length = np.int64(steps[node]) + links.step[index] + steps[other]
-                count += (other > node) & (length <= most) & (2 * steps[other] <= most)
+                if other > node and length <= most and 2 * steps[other] <= most:
+                    starts[count], ends[count] = node, other
+                    count += 1
     return pairs[:count]
 
 
