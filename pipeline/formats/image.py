@@ -12,9 +12,9 @@ from pipeline.errors import TerrainError, naming
 from pipeline.formats.files import contents
 from pipeline.formats.mask import to_mask
 from pipeline.formats.options import Options
-from pipeline.formats.raster import read_raster
+from pipeline.formats.raster import Raster, read_raster
 from pipeline.formats.slope import even_runs, gentle
-from pipeline.model.profiles import Profile
+from pipeline.model.profiles import EYE_METRES, Profile
 from pipeline.model.terrain import Terrain
 
 #: A level is the climb over this many cells of the steepest walkable ground. Snapping and ramps
@@ -57,8 +57,21 @@ def read_image(path: Path, options: Options) -> Terrain:
         walkable &= grid > options.water_level
     step = _LEVEL_CELLS * float(rise.max(where=walkable, initial=0))
     if step and profile.level_step == Profile.level_step:
-        settings["profile"] = profile.replace(level_step=np.clip(float(f"{step:.3g}"), 1e-9, 1e6))
+        profile = profile.replace(level_step=np.clip(float(f"{step:.3g}"), 1e-9, 1e6))
+    eye = profile.eye_height or min(EYE_METRES / _metres_high(raster), 1e6)
+    settings["profile"] = profile.replace(eye_height=eye)
     return Terrain(walkable, height=grid, **settings)
+
+
+def _metres_high(raster: Raster) -> float:
+    """Return the unit of the heights in metres: the band's own, or else the map's."""
+    if not raster.crs:
+        return 1
+    from pipeline.formats.globe import metres_in
+
+    if raster.unit:
+        return metres_in(raster.unit)
+    return 1 if raster.crs.is_geographic else float(raster.crs.units_factor[1])
 
 
 def _world_file(image: Path) -> Path | None:

@@ -11,6 +11,9 @@ from typing import Any
 from pipeline.errors import TerrainError, naming
 from pipeline.model import checks
 
+#: The height of a person's eye.
+EYE_METRES = 1.7
+
 
 def _setting(default: Any, low: float, high: float) -> Any:
     return field(default=default, metadata={"range": (low, high)})
@@ -54,6 +57,14 @@ class Profile:
     # Levels
     #: The least difference in the height grid between two levels of ground.
     level_step: float = _setting(1.0, 1e-9, 10**6)
+
+    # Sight
+    #: The height of an eye over real ground, in the height grid's unit. 0 goes by levels instead.
+    eye_height: float = _setting(0.0, 0, 10**6)
+    #: 1 if strips of level ground that cannot be built on are vision blockers.
+    unbuildable_hides: int = _setting(0, 0, 1)
+    #: 1 if cells with an odd height are vision blockers.
+    odd_height_hides: int = _setting(0, 0, 1)
 
     # Bases
     #: The side of a build tile. Buildings stand on whole tiles.
@@ -112,6 +123,7 @@ PROFILES = {
             min_gap=2,
             min_corridor_length=40,
             level_step=2,
+            odd_height_hides=1,
             tile=4,
             hall_width=16,
             hall_height=12,
@@ -127,6 +139,7 @@ PROFILES = {
             min_obstacle_area=8,
             width_step=1,
             level_step=8,
+            unbuildable_hides=1,
             gap_corner=1,
             blocker_amount=64,
         ),

@@ -11,7 +11,7 @@ from pipeline.strategy.dispositions import dispositions
 from pipeline.strategy.hulls import hulls
 from pipeline.strategy.placement import place
 from pipeline.strategy.scouting import Scouting, hunt
-from pipeline.strategy.sight import line_of_sight
+from pipeline.strategy.sight import line_of_sight, vision_blockers
 from pipeline.strategy.walls import wall
 
 __all__ = [
@@ -27,5 +27,6 @@ __all__ = [
     "places_to_attack_from",
     "places_to_hold",
     "rank_chokepoints",
+    "vision_blockers",
     "wall",
 ]

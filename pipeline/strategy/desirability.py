@@ -11,10 +11,10 @@ from pipeline.influence.field import Field, Layer
 from pipeline.influence.tiling import Tiling, build_tiling, tile_length
 from pipeline.map.map import Map
 from pipeline.model import checks
-from pipeline.model.frame import PointLike
+from pipeline.model.frame import PointLike, as_points
 from pipeline.state import State
 from pipeline.strategy.places import Place, best_places, one_point
-from pipeline.strategy.sight import EYE, SIGHT, Rays, fan, surface_of, viewshed
+from pipeline.strategy.sight import SIGHT, Rays, Surface, fan, follow, surface_of, viewshed
 
 RAYS = 24
 #: Something gives cover if it is within this share of the range of sight.
@@ -23,6 +23,8 @@ COVER = 0.3
 REACH, APART = 6, 4
 #: A pass at the enemy's door is worth this share of one at our own, to hold.
 HOMEWARD = 0.25
+#: An ambush is sought round this many of the worst places on the way.
+TRAPS = 8
 
 
 class Desirability(NamedTuple):
@@ -45,7 +47,8 @@ class Desirability(NamedTuple):
 def desirability(m: Map, sight: float | None = None) -> Desirability:
     """Return the layers for a range of sight, by default 10 build tiles. They are made once."""
     cells = checks.length("sight", sight, m.frame, SIGHT * m.terrain.profile.tile)
-    return _desirability(m.state, int(min(max(cells, 2), max(m.labels.shape) + 2)))
+    across_the_map = max(m.labels.shape) + 2
+    return _desirability(m.state, int(np.clip(cells, 2, across_the_map)))
 
 
 def places_to_attack_from(
@@ -54,13 +57,22 @@ def places_to_attack_from(
     reach: float | None = None,
     count: int = 3,
     field: Field | None = None,
+    *,
+    home: PointLike | None = None,
 ) -> list[Place]:
     """Return the best offensive positions that see `target` within `reach`.
 
-    With a field, places count for less the more the enemy holds them.
+    With a field, places count for less the more the enemy holds them. With `home`, they are on
+    that side of the target: a unit from there comes to them first, and by no long way round.
     """
     tiling = build_tiling(m.state)
-    scores = desirability(m).offense.on(tiling) * _overlooking(m, tiling, target, reach)
+    radius = _reach(m, reach)
+    scores = desirability(m).offense.on(tiling) * _overlooking(m, tiling, target, radius)
+    if home is not None and scores.any():
+        walk = _ground_distances(m, tiling, one_point(home))
+        soonest = walk[scores > 0].min()
+        is_on_the_way = walk <= soonest + 2 * radius * m.frame.cell_size
+        scores = scores * (is_on_the_way & (walk < m.distance(home, target)))
     if field is not None:
         scores = scores * (1 - vulnerability(field, tiling) / 2)
     return best_places(tiling, scores, count, APART * tile_length(m))
@@ -69,11 +81,14 @@ def places_to_attack_from(
 def places_to_hold(m: Map, asset: PointLike, threats: ArrayLike, count: int = 3) -> list[Place]:
     """Return the places on the way from `threats` to `asset` where few can stop many.
 
-    That is where the way is narrow, near the asset, and overlooked by the defender.
+    That is where the way is narrow, near the asset, and overlooked by the defender. They are in the
+    asset's half: nearer to it than to any threat, or in its door if a threat is just outside.
     """
     tiling, ground = build_tiling(m.state), desirability(m)
-    edge = (ground.line_of_fire.on(tiling) - ground.visibility.on(tiling)).clip(0)
-    scores = _funnel(m, tiling, asset, threats, HOMEWARD) * (1 + edge)
+    advantage = (ground.line_of_fire.on(tiling) - ground.visibility.on(tiling)).clip(0)
+    scores = _funnel(m, tiling, asset, threats, HOMEWARD) * (1 + advantage)
+    is_ours = _ground_distances(m, tiling, one_point(asset)) < _ground_distances(m, tiling, threats)
+    scores *= is_ours | _doors(m, tiling, asset, threats)
     return best_places(tiling, scores, count, SIGHT * tile_length(m))
 
 
@@ -82,7 +97,8 @@ def places_to_ambush(
 ) -> list[Place]:
     """Return hidden places, off an enemy's way, that fire on where it is most hemmed in."""
     tiling, ground = build_tiling(m.state), desirability(m)
-    funnel, apart = _funnel(m, tiling, goal, one_point(start), 1), APART * tile_length(m)
+    funnel = _funnel(m, tiling, goal, one_point(start), far_end=1)
+    apart, radius = APART * tile_length(m), _reach(m, reach)
     way = m.path(start, goal)
     if way is None:
         return []
@@ -90,8 +106,8 @@ def places_to_ambush(
     aside = np.where(to_way < np.inf, to_way / apart, 0).clip(0, 1)
     in_fire = np.zeros(tiling.walkable)
     traps = funnel * ground.exposure.on(tiling) * (to_way == 0)
-    for trap in best_places(tiling, traps, 8, apart):
-        in_fire = np.maximum(in_fire, trap.score * _overlooking(m, tiling, trap.position, reach))
+    for trap in best_places(tiling, traps, TRAPS, apart):
+        in_fire = np.maximum(in_fire, trap.score * _overlooking(m, tiling, trap.position, radius))
     hidden = 1 + ground.cover.on(tiling) - ground.visibility.on(tiling)
     scores = in_fire * aside * hidden * (1 + ground.line_of_fire.on(tiling))
     return best_places(tiling, scores, count, apart)
@@ -103,14 +119,36 @@ def vulnerability(field: Field, tiling: Tiling) -> NDArray[np.float32]:
     return enemies / (enemies + field.friends.on(tiling) + np.float32(field.faint))
 
 
-def _overlooking(
-    m: Map, tiling: Tiling, target: PointLike, reach: float | None
-) -> NDArray[np.bool_]:
+def _reach(m: Map, reach: float | None) -> float:
+    """Return a weapon's range in cells."""
+    return checks.length("reach", reach, m.frame, REACH * m.terrain.profile.tile)
+
+
+def _ground_distances(m: Map, tiling: Tiling, points: ArrayLike) -> NDArray[np.float64]:
+    """Return each ground node's distance from the nearest point: exact, unlike the tiling's."""
+    starts = [
+        point if m.snap(point) else tiling.centres[tiling.nodes_near(one_point(point))[0]]
+        for point in as_points(points)
+    ]
+    return m.distance_field(starts).take(tiling.cells[: tiling.walkable])
+
+
+def _doors(m: Map, tiling: Tiling, asset: PointLike, threats: ArrayLike) -> NDArray[np.bool_]:
+    """Return the ground nodes in the chokepoints between the asset's region and a threat's."""
+    own = m.region_at(one_point(asset)).item()
+    borders = [{own, other} for other in m.region_at(as_points(threats)).tolist()]
+    is_door = np.zeros(tiling.walkable, np.bool_)
+    for chokepoint in m.chokepoints:
+        if set(chokepoint.regions) in borders:
+            offsets = tiling.centres[: tiling.walkable] - chokepoint.center
+            is_door |= np.hypot(*offsets.T) <= chokepoint.width / 2 + tiling.size
+    return is_door
+
+
+def _overlooking(m: Map, tiling: Tiling, target: PointLike, radius: float) -> NDArray[np.bool_]:
     """Return the ground nodes that see the target, from the outer half of their reach."""
-    radius = checks.length("reach", reach, m.frame, REACH * m.terrain.profile.tile)
     cell, cells = m.frame.cells(one_point(target)), tiling.cells[: tiling.walkable]
-    # A building is seen when its wall is, so it is looked for from its own roof.
-    sees = viewshed(m.state, cell, np.array([radius]), 0.0, EYE).take(cells)
+    sees = viewshed(m.state, cell, np.array([radius]), inward=True).take(cells)
     offsets = tiling.centres[: tiling.walkable][sees] - m.frame.centres(cell)
     away = np.hypot(*offsets.T)
     sees[sees] = away >= away.max(initial=0) / 2
@@ -129,27 +167,30 @@ def _funnel(
     homeward, outward = tiling.distances(one_point(asset)), tiling.distances(threats)
     shares = np.zeros(tiling.walkable)
     nodes = np.flatnonzero(homeward + outward < np.inf)
-    if len(nodes):
-        home, out = homeward[nodes] / tiling.size, outward[nodes] / tiling.size
-        detour = home + out - (home + out).min()
-        traffic = 0.5 ** np.minimum(detour / SIGHT, 60)
-        ring = (home / 2).astype(np.intp)
-        # With the next ring counted, the mouth on the far side is no part of a pass.
-        widths = np.append(np.bincount(ring, traffic), 0)
-        # Every way is narrow at its own two ends, and none goes past them.
-        inside = np.minimum(home, (home + out).min() - home) / SIGHT
-        shares[nodes] = traffic / (widths[ring] + widths[ring + 1]) * inside.clip(0, 1) ** 2
-        shares[nodes] *= far_end ** (home / max((home + out).min(), 1))
-        shares[nodes] *= 1 - desirability(m).passability.on(tiling)[nodes] / 2
+    if not len(nodes):
+        return shares
+    to_asset, to_threat = homeward[nodes] / tiling.size, outward[nodes] / tiling.size
+    shortest = (to_asset + to_threat).min()
+    detour = to_asset + to_threat - shortest
+    traffic = 0.5 ** np.minimum(detour / SIGHT, 60)
+    ring = (to_asset / 2).astype(np.intp)
+    # With the next ring counted, the mouth on the far side is no part of a pass.
+    widths = np.append(np.bincount(ring, traffic), 0)
+    narrowness = traffic / (widths[ring] + widths[ring + 1])
+    # Every way is narrow at its own two ends, and none goes past them.
+    from_ends = (np.minimum(to_asset, shortest - to_asset) / SIGHT).clip(0, 1) ** 2
+    nearness = far_end ** (to_asset / max(shortest, 1))
+    hemmed_in = 1 - desirability(m).passability.on(tiling)[nodes] / 2
+    shares[nodes] = narrowness * from_ends * nearness * hemmed_in
     return shares
 
 
 @per_state
 def _desirability(state: State, sight: int) -> Desirability:
-    tiling = build_tiling(state)
+    tiling, surface = build_tiling(state), surface_of(state)
     shares = np.zeros((4, len(tiling)), np.float32)
-    cells, rays = tiling.cells[: tiling.walkable], fan(RAYS, sight)
-    _survey(shares, surface_of(state), tiling.ground.passable, cells, rays, sight)
+    cells, rays = tiling.cells[: tiling.walkable], fan(RAYS, sight, surface.is_real)
+    _survey(shares, surface, tiling.ground.passable, cells, rays, sight)
     passability, cover, visibility, fire = shares
     hidden, is_ground = (cover + 1 - visibility) / 2, np.arange(len(tiling)) < tiling.walkable
     offense = (passability + hidden + 2 * fire) / 4 * is_ground
@@ -160,41 +201,33 @@ def _desirability(state: State, sight: int) -> Desirability:
 @kernel
 def _survey(
     shares: NDArray[np.float32],
-    surface: NDArray[np.float32],
+    surface: Surface,
     passable: NDArray[np.bool_],
     cells: NDArray[np.intp],
     rays: Rays,
     sight: int,
 ) -> None:
-    """Fill in the first four layers. A step weighs as its distance, since rays fan out.
-
-    Each ray keeps two horizons: that of the eye, for what it sees, and that of the ground under
-    it, for the eyes that see it.
-    """
-    rows, columns = surface.shape
+    """Fill in the first four layers. A step weighs as its distance, since rays fan out."""
+    passability, cover, visibility, line_of_fire = shares[0], shares[1], shares[2], shares[3]
+    ray_count, step_count = rays.down.shape
+    sees, is_seen = np.empty(step_count, np.bool_), np.empty(step_count, np.bool_)
     whole = 0.0
     for distance in rays.distance.ravel():
-        whole += distance.item() * (distance <= sight)
+        if distance <= sight:
+            whole += distance.item()
     for node in range(len(cells)):
-        row, column = cells[node] // columns, cells[node] % columns
-        level = surface[row, column]
+        row, column = divmod(cells[node], passable.shape[1])
         walked = covered = watched = fired = 0.0
-        for ray in range(len(rays.down)):
-            from_eye = from_ground = -np.inf
-            is_open, is_covered = True, False
-            for step in range(rays.down.shape[1]):
-                y, x = row + rays.down[ray, step], column + rays.across[ray, step]
-                distance = rays.distance[ray, step]
-                if distance > sight or not (0 <= y < rows and 0 <= x < columns):
-                    break
-                rise, is_ground, per_cell = surface[y, x] - level, passable[y, x], 1 / distance
+        for ray in range(ray_count):
+            steps, to_cover = follow(surface, rays, ray, row, column, sight, sees, is_seen)
+            covered += to_cover <= COVER * sight
+            is_open = True
+            for step in range(steps):
+                is_ground = passable[row + rays.down[ray, step], column + rays.across[ray, step]]
+                weight = rays.distance[ray, step] * is_ground
                 is_open &= is_ground
-                is_covered |= (rise > EYE) & (distance <= COVER * sight)
-                walked += distance * is_open
-                watched += distance * (is_ground & ((rise + EYE) * per_cell >= from_ground))
-                fired += distance * (is_ground & ((rise - EYE) * per_cell >= from_eye))
-                from_ground = max(from_ground, rise * per_cell)
-                from_eye = max(from_eye, (rise - EYE) * per_cell)
-            covered += is_covered
-        shares[0, node], shares[1, node] = walked / whole, covered / len(rays.down)
-        shares[2, node], shares[3, node] = watched / whole, fired / whole
+                walked += weight * is_open
+                watched += weight * is_seen[step]
+                fired += weight * sees[step]
+        passability[node], cover[node] = walked / whole, covered / ray_count
+        visibility[node], line_of_fire[node] = watched / whole, fired / whole

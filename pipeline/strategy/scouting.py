@@ -19,7 +19,12 @@ from pipeline.strategy.places import (
     position,
     straight_distances,
 )
-from pipeline.strategy.sight import EYE, SIGHT, viewshed
+from pipeline.strategy.sight import SIGHT, viewshed
+
+#: A place this many ranges of sight away is worth half as much to look at.
+NEAR = 4
+#: An enemy is this likely to have stayed put, against 1 more for having run all the time.
+STAYED = 0.25
 
 
 class Scouting:
@@ -34,7 +39,7 @@ class Scouting:
         m, cells = self.map, self.map.frame.cells(as_points(positions))
         sight = SIGHT * tile_length(m) if sight is None else sight
         radii = checks.each("sight", sight, len(cells), 0) / m.frame.cell_size
-        self._note(viewshed(m.state, cells, radii, EYE, 0.0), time)
+        self._note(viewshed(m.state, cells, radii), time)
 
     def see(self, visible: ArrayLike, time: float) -> None:
         """Note the game's own grid of the cells that are visible now."""
@@ -56,19 +61,20 @@ class Scouting:
         """
         tiling = self.tiling
         distance = tiling.distances(one_point(scout)) / (SIGHT * tile_length(self.map))
-        age = self.unseen(time).on(tiling) * 1.0
-        age[np.isinf(distance)] = 0
-        age = age.clip(0, 2 * age.max(initial=0, where=age < np.inf) or 1)
-        scores = age * self._around(age) / (4 + distance)
+        age = np.where(distance < np.inf, self.unseen(time).on(tiling), 0)
+        # What was never seen counts as twice as old as the oldest that was.
+        oldest = age.max(initial=0, where=age < np.inf)
+        age[np.isinf(age)] = 2 * oldest if oldest else 1
+        scores = age * self._around(age) / (NEAR + distance)
         return position(tiling, scores.argmax()) if scores.any() else None
 
     def _around(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the sum of the values in a square round each ground node."""
-        x, y = (part[: len(values)].astype(np.intp) for part in self.tiling.nodes[:2])
-        reach = SIGHT * 2 // 3
-        rows, columns = np.add(self.tiling.nodes.first.shape[1:], 2 * reach)
-        tiles = np.bincount((y + reach) * columns + x + reach, values, rows * columns)
-        return box_sums(tiles.reshape(rows, columns), 2 * reach + 1, 2 * reach + 1)[y, x]
+        nodes, reach = self.tiling.nodes, SIGHT * 2 // 3
+        x, y = nodes.x[: len(values)].astype(np.intp), nodes.y[: len(values)].astype(np.intp)
+        _, rows, columns = nodes.first.shape
+        tiles = np.bincount(y * columns + x, values, rows * columns).reshape(rows, columns)
+        return box_sums(np.pad(tiles, reach), 2 * reach + 1, 2 * reach + 1)[y, x]
 
     def _note(self, seen: NDArray[np.bool_], time: float) -> None:
         nodes = self.tiling.node_of[seen]
@@ -104,14 +110,16 @@ def hunt(
     start = tiling.nodes_near(one_point(last_position))[0]
     distance = tiling.lengths(tiling.steps([start]))
     nodes = np.flatnonzero(distance <= speed * elapsed)
-    weight = 0.25 + distance[nodes] / max(speed * elapsed, tiling.size)
+    weight = STAYED + distance[nodes] / max(speed * elapsed, tiling.size)
     if heading is not None:
         angle = checks.number("heading", heading)
         offsets = tiling.centres[nodes] - tiling.centres[start]
         away = np.maximum(straight_distances(tiling, start, nodes), tiling.size)
-        weight *= np.exp(2 * offsets @ (math.cos(angle), math.sin(angle)) / away)
+        ahead = offsets @ (math.cos(angle), math.sin(angle)) / away  # from -1 behind to 1 ahead
+        weight *= np.exp(2 * ahead)
     if scouting is not None and scouting.last_seen.max() > -np.inf:
-        age = scouting.unseen(scouting.last_seen.max() if time is None else time).on(tiling)
+        now = scouting.last_seen.max() if time is None else time
+        age = scouting.unseen(now).on(tiling)
         weight *= (age[nodes] / max(elapsed, 1 / checks.HUGE)).clip(0, 1)
     chance = np.zeros(len(tiling))
     chance[nodes] = weight / (weight.sum() or 1)

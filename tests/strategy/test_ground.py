@@ -106,3 +106,25 @@ def test_a_gate_with_a_way_round_guards_nothing(analyze):
     ground[30:35, 60:64] = True
     ranked = strategy.rank_chokepoints(analyze(ground))
     assert [len(entry.regions) for entry in ranked] == [1, 0, 0]
+
+
+def test_places_to_hold_are_in_my_half(analyze):
+    m = analyze(three_rooms())
+    asset, threat = (100, 20), (5, 20)
+    places = [place.position for place in strategy.places_to_hold(m, asset, [threat], 5)]
+    assert math.dist(places[0], (62, 8.5)) < 4 and len(places) == 5
+    assert (m.distance(places, asset) < m.distance(places, threat)).all()
+
+
+@pytest.mark.parametrize("home", [(5, 5), (80, 5)])
+def test_places_to_attack_from_keep_to_my_side(rooms, home):
+    places = strategy.places_to_attack_from(rooms, (43, 20), 10, home=home)
+    assert places and all((place.position.x < 43) == (home[0] < 43) for place in places)
+
+
+def test_my_side_of_a_cliff_is_not_the_far_end_of_a_way_round(analyze):
+    ground, height = np.ones((60, 40), bool), np.zeros((60, 40))
+    ground[:55, 20], height[:, :20] = False, 1
+    m = analyze(ground, height=height)
+    places = strategy.places_to_attack_from(m, (24, 5), 8, count=9, home=(5, 5))
+    assert places and all(place.position.x < 20 for place in places)
