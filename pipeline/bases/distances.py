@@ -29,8 +29,8 @@ def flood_from_starts(terrain: Terrain, passable: NDArray[np.bool_], found: Site
     cells = np.array([snap(ground, cell) for cell in halls], np.int64)
     rows = {}
     for index in sources:
-        field = flood(passable, [cells[index]] if cells[index] >= 0 else []).distance
-        rows[index] = np.where(cells >= 0, field.take(cells) * frame.cell_size, np.inf)
+        ways = flood(passable, [cells[index]] if cells[index] >= 0 else []).distance_at(cells)
+        rows[index] = np.where(cells >= 0, ways * frame.cell_size, np.inf)
         rows[index][index] = 0
     return rows
 

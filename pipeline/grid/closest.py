@@ -9,7 +9,7 @@ from pipeline.grid.flood import flood
 from pipeline.grid.jit import kernel
 from pipeline.grid.units import DIAGONAL
 
-# A key holds a distance in its high half and an id in its low half, so `min` compares both.
+# Off the ground, a key holds a distance in its high half and an id in its low half.
 STRAIGHT, SLANT, FAR = 2378 << 32, round(2378 * DIAGONAL) << 32, 1 << 62
 
 
@@ -22,39 +22,38 @@ def closest_map(passable: NDArray[np.bool_], cells: ArrayLike, ids: ArrayLike) -
     names = np.asarray(ids, np.int64)
     if names.size == 0:
         return np.zeros(passable.shape, np.uint8)
-    order = names.argsort(kind="stable")
-    owner = flood(passable, np.asarray(cells)[order]).owner
-    keys = _nearest_reached(owner, names[order])
-    return keys[:, 1:-1].astype(np.min_scalar_type(names.max()))
+    found = flood(passable, cells, owners=names)
+    _spread_over_the_rest(found.keys, found.scale.unreached, (1 << found.owner_bits) - 1)
+    return found.keys.astype(np.min_scalar_type(names.max()))
 
 
 @kernel
-def _nearest_reached(owner: NDArray[np.int32], ids: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Return each cell's key to the nearest reached cell, with a spare column on each side.
+def _spread_over_the_rest(keys: NDArray[np.int64], unreached: int, id_mask: int) -> None:
+    """Turn a flood's keys into each cell's key to the nearest reached cell.
 
     A shortest line of steps can be ordered so that it runs along a row first and then only down
     or only up, so a pass each way along the rows, one down and one up find it.
     """
-    rows, columns = owner.shape
-    keys = np.empty((rows, columns + 2), np.int64)
+    rows, columns = keys.shape
     for row in range(rows):
-        seeds, out = owner[row], keys[row]
-        out[0] = out[columns + 1] = key = FAR
+        own, key = keys[row], FAR
         for column in range(columns):
-            key = ids[np.uint32(seeds[column])] if seeds[column] >= 0 else key + STRAIGHT
-            out[column + 1] = key
-        for column in range(columns, 0, -1):
-            key = min(key + STRAIGHT, out[np.uint32(column)])
-            out[np.uint32(column)] = key
+            key = own[column] & id_mask if own[column] < unreached else key + STRAIGHT
+            own[column] = key
+        for column in range(columns - 1, -1, -1):
+            key = min(key + STRAIGHT, own[np.uint32(column)])
+            own[np.uint32(column)] = key
         if row:
-            _offer(keys[row - 1], out)
+            _offer(keys[row - 1], own)
     for row in range(rows - 1, 0, -1):
         _offer(keys[row], keys[row - 1])
-    return keys
 
 
 @kernel
 def _offer(last: NDArray[np.int64], row: NDArray[np.int64]) -> None:
-    for column in range(row.size - 2):
-        slanted = min(last[column], last[column + 2]) + SLANT
-        row[column + 1] = min(row[column + 1], min(last[column + 1] + STRAIGHT, slanted))
+    """Let each cell of a row step to the last row: straight, or slanting to either side."""
+    for column in range(row.size - 1):
+        row[column] = min(row[column], min(last[column] + STRAIGHT, last[column + 1] + SLANT))
+    row[-1] = min(row[-1], last[-1] + STRAIGHT)
+    for column in range(row.size - 1):
+        row[column + 1] = min(row[column + 1], last[column] + SLANT)

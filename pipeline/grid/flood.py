@@ -1,24 +1,70 @@
-"""The multi-seed flood: each cell's distance over ground to the nearest seed, in cells."""
+"""The multi-seed flood: each cell's distance over ground to the nearest seed, in cells.
+
+It works on *keys*: whole numbers that hold a distance, in binary fractions of a cell, above the
+bits of its seed's number. One comparison then finds the nearer seed, and the lower of equals.
+"""
 
 import math
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.grid.jit import inline, kernel
-from pipeline.grid.moves import FIRST, STEP_LENGTH, legal_moves, offset
+from pipeline.grid.moves import FIRST, legal_moves, offset
+from pipeline.grid.units import DIAGONAL
 
 #: How far the flood rises at a time, in cells. Longer rays are more often written over, and on a
 #: grid whose width is a power of two they push one another's cells out of the processor's cache.
-BAND = 8
+BAND = 16
+#: The bits of a key, and the most that go to the fraction of a cell: those of `DIAGONAL`.
+KEY_BITS, FRACTION_BITS = 62, 32
+#: A seed that would start farther off than this never does.
+MOST_START = 2**33
 
 
-class Flood(NamedTuple):
-    #: Infinite where no seed reaches.
-    distance: NDArray[np.float64]
-    #: The index of the nearest seed, the lowest of equals; -1 where no seed reaches.
-    owner: NDArray[np.int32]
+class Scale(NamedTuple):
+    """What a step adds to a key, and the key of a cell that is not reached."""
+
+    straight: int
+    diagonal: int
+    unreached: int
+
+
+#: For one seed, whose key is 0, and no limit.
+ONE_SEED = Scale(2**FRACTION_BITS, round(DIAGONAL * 2**FRACTION_BITS), 2**KEY_BITS)
+
+
+class Flood:
+    """A flood's result. It unpacks as `distance, owner`."""
+
+    def __init__(self, keys: NDArray[np.int64], scale: Scale, owner_bits: int, zero: float) -> None:
+        self.keys, self.scale, self.owner_bits, self._zero = keys, scale, owner_bits, zero
+
+    @cached_property
+    def distance(self) -> NDArray[np.float64]:
+        """Infinite where no seed reaches."""
+        return self._distances(self.keys.ravel()).reshape(self.keys.shape)
+
+    @cached_property
+    def owner(self) -> NDArray[np.int32]:
+        """The number of the nearest seed, the lowest of equals; -1 where no seed reaches."""
+        owner = np.empty(self.keys.shape, np.int32)
+        _read_owners(self.keys.ravel(), self.scale.unreached, self.owner_bits, owner.ravel())
+        return owner
+
+    def distance_at(self, cells: ArrayLike) -> NDArray[np.float64]:
+        return self._distances(self.keys.take(np.asarray(cells, np.intp)))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.distance, self.owner))
+
+    def _distances(self, keys: NDArray[np.int64]) -> NDArray[np.float64]:
+        distances = np.empty(len(keys))
+        _read_distances(keys, self.scale, self.owner_bits, self._zero, distances)
+        return distances
 
 
 def flood(
@@ -26,21 +72,41 @@ def flood(
     seeds: ArrayLike,
     starts: ArrayLike | None = None,
     limit: float = math.inf,
+    owners: ArrayLike | None = None,
 ) -> Flood:
     """Flood any boolean grid from cells numbered `row * columns + column`.
 
     A seed sets out at its distance in `starts`, by default 0, and may stand on a blocked cell.
-    Cells farther than `limit` are not reached.
+    Cells farther than `limit` are not reached. A seed's number is in `owners`, or its index.
     """
     cells = np.array(seeds, np.int64).ravel()
-    begin = np.zeros(cells.size) if starts is None else np.array(starts, np.float64).ravel()
-    if begin.size != cells.size:
-        raise ValueError("each seed needs one start distance")
+    numbers = np.arange(cells.size) if owners is None else np.array(owners, np.int64).ravel()
+    owner_bits = int(numbers.max(initial=0)).bit_length()
+    zero, longest = 0.0, 2.0 * (passable.size + BAND)
+    if starts is not None:
+        begin = np.array(starts, np.float64).ravel()
+        is_sown = np.abs(begin) < MOST_START
+        cells, numbers, begin = cells[is_sown], numbers[is_sown], begin[is_sown]
+        zero = math.floor(begin.min()) if begin.size else 0.0
+        longest += begin.max(initial=zero) - zero
+
+    # Only many seeds on a grid of millions of cells leave the fraction fewer than all its bits.
+    cell = 2.0 ** min(FRACTION_BITS, KEY_BITS - owner_bits - int(longest).bit_length())
+    farthest = math.floor(max(min(limit - zero, longest), -1) * cell)
+    scale = Scale(*(int(n) << owner_bits for n in (cell, round(DIAGONAL * cell), farthest + 1)))
+    seed_keys = numbers
+    if starts is not None:
+        seed_keys = np.rint((begin - zero) * cell).astype(np.int64) << owner_bits | numbers
+        order = seed_keys.argsort(kind="stable")
+        cells, seed_keys = cells[order], seed_keys[order]
+
     moves = legal_moves(np.require(passable, np.bool_, ["C", "W"]))
-    # numpy asks for huge pages and numba does not, and on a large grid that shows.
-    distance, owner = np.empty(moves.shape), np.empty(moves.shape, np.int32)
-    fill_flood(moves, cells, begin, begin.argsort(), float(limit), distance.ravel(), owner.ravel())
-    return Flood(distance, owner)
+    # One block, from numpy: it asks for huge pages, and malloc keeps a block of this size for the
+    # next flood, where it would hand several smaller ones back to the system.
+    block = np.empty(moves.size + 2 * (moves.size + 1), np.int64)
+    keys, scratch = block[: moves.size], block[moves.size :].view(np.uint32).reshape(4, -1)
+    fill_flood(moves, cells, seed_keys, scale, keys, scratch)
+    return Flood(keys.reshape(moves.shape), scale, owner_bits, float(zero))
 
 
 def _onward() -> NDArray[np.uint8]:
@@ -67,13 +133,12 @@ ONWARD = _onward()
 def fill_flood(
     moves: NDArray[np.uint8],
     seeds: NDArray[np.int64],
-    starts: NDArray[np.float64],
-    order: NDArray[Any],
-    limit: float,
-    distance: NDArray[np.float64],
-    owner: NDArray[np.int32],
+    seed_keys: NDArray[np.int64],
+    scale: Scale,
+    keys: NDArray[np.int64],
+    scratch: NDArray[np.uint32],
 ) -> None:
-    """Fill the flattened grids of a `Flood`. `order` lists the seeds by rising start distance.
+    """Fill the flattened `keys`. Seeds come by rising distance; `scratch` is 4 x (cells + 1).
 
     The flood rises by one band at a time. From each waiting cell it casts rays, which run on for
     as long as they improve cells, up to the band's top. A cell waits only if it has a turn to try,
@@ -81,22 +146,19 @@ def fill_flood(
     """
     size, columns = moves.size, moves.shape[1]
     legal = moves.reshape(size)
+    now, soon, later, untried = scratch[0], scratch[1], scratch[2], scratch[3].view(np.uint8)
     for index in range(size):
-        distance[index], owner[index] = np.inf, -1
-    untried, lists = np.zeros(size, np.uint8), np.empty((3, size + 1), np.uint32)
-    now, soon, later = lists[0], lists[1], lists[2]
-    count, sown, top = np.uint64(0), 0, 0.0
-    while count or sown < order.size:
-        top = (top if count else starts[order[sown]]) + BAND
-        while sown < order.size and not starts[order[sown]] > top:
-            seed = order[sown]
-            cell, start = seeds[seed], starts[seed]
+        keys[index], untried[index] = scale.unreached, 0
+    count, sown, top = np.uint64(0), 0, 0
+    while count or sown < len(seeds):
+        top = (top if count else seed_keys[sown]) + BAND * scale.straight
+        while sown < len(seeds) and seed_keys[sown] <= top:
+            cell, key = seeds[sown], seed_keys[sown]
             sown += 1
             if not 0 <= cell < size:
                 raise IndexError("a seed is off the grid")
-            is_better = (start, seed) < (distance[cell], owner[cell])
-            if is_better and abs(start) < 1e15 and start <= limit:
-                distance[cell], owner[cell] = start, seed
+            if key < keys[cell]:
+                keys[cell] = key
                 count = _wait(now, count, untried, cell, legal[cell])
         later_count = np.uint64(0)
         while count:
@@ -104,18 +166,17 @@ def fill_flood(
             for index in range(count):
                 here = now[index]
                 steps, untried[here] = untried[here], 0
-                reach, source = distance[here], owner[here]
                 while steps:
                     direction = FIRST[steps]
                     steps = np.uint8(steps & (steps - 1))
                     step, ahead = offset(direction, columns), np.uint8(1 << direction)
-                    there, new, behind = here, reach, legal[here]
+                    length = scale.diagonal if direction & 1 else scale.straight
+                    there, new, behind = here, keys[here], legal[here]
                     while True:
-                        there, new = np.uint32(there + step), new + STEP_LENGTH[direction]
-                        old = distance[there]
-                        if (new >= old and (new > old or source >= owner[there])) or new > limit:
+                        there, new = np.uint32(there + step), new + length
+                        if new >= keys[there]:
                             break
-                        distance[there], owner[there] = new, source
+                        keys[there] = new
                         onward, behind = legal[there] & ONWARD[direction, behind], legal[there]
                         if new > top:
                             later_count = _wait(later, later_count, untried, there, onward)
@@ -136,3 +197,22 @@ def _wait(
     waiting[count], is_new = cell, (untried[cell] == 0) & (steps != 0)
     untried[cell] |= steps
     return count + np.uint64(is_new)
+
+
+@kernel
+def _read_distances(
+    keys: NDArray[np.int64], scale: Scale, owner_bits: int, zero: float, out: NDArray[np.float64]
+) -> None:
+    fraction = 1 / (scale.straight >> owner_bits)
+    for index in range(len(keys)):
+        distance = (keys[index] >> owner_bits) * fraction + zero
+        out[index] = distance if keys[index] < scale.unreached else np.inf
+
+
+@kernel
+def _read_owners(
+    keys: NDArray[np.int64], unreached: int, owner_bits: int, out: NDArray[np.int32]
+) -> None:
+    mask = (1 << owner_bits) - 1
+    for index in range(len(keys)):
+        out[index] = keys[index] & mask if keys[index] < unreached else -1

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.grid.components import Runs, find_runs
-from pipeline.grid.flood import fill_flood
+from pipeline.grid.flood import ONE_SEED, fill_flood
 from pipeline.grid.jit import kernel
 from pipeline.grid.moves import legal_moves
 from pipeline.grid.units import STEP
@@ -87,7 +87,7 @@ def measure_detours(
     Each slot's own cell is the one on its patch's side of the gate.
     """
     detours, at = network.detours, 0
-    seed, start, order = np.zeros(1, np.int64), np.zeros(1), np.zeros(1, np.int64)
+    seed, seed_key = np.zeros(1, np.int64), np.zeros(1, np.int64)
     for number in range(1, len(network.patches)):
         patch = network.patches[number]
         top, left, block = patch.top_row, patch.left_column, patch.block
@@ -105,18 +105,18 @@ def measure_detours(
                 free[row, column] = True
             at += 1
         moves = legal_moves(free)
-        distance, owner = np.empty(free.size), np.empty(free.size, np.int32)
+        keys, scratch = np.empty(free.size, np.int64), np.empty((4, free.size + 1), np.uint32)
         for slot in range(count):
             gate_row = (own_rows[first + slot] - top) // block
             gate_column = (own_columns[first + slot] - left) // block
             seed[0] = gate_row * columns + gate_column
-            fill_flood(moves, seed, start, order, np.inf, distance, owner)
+            fill_flood(moves, seed, seed_key, ONE_SEED, keys, scratch)
             for row in range(rows):
                 for column in range(columns):
                     if free[row, column]:
                         cell = row * columns + column
                         straight = octile(row - gate_row, column - gate_column) / STEP
-                        detour = min(2 * (distance[cell] - straight) + 0.5, 255.0)
+                        detour = min(2 * (keys[cell] / ONE_SEED.straight - straight) + 0.5, 255.0)
                         detours[patch.first_detour + cell * count + slot] = int(detour)
         # A way on from a gate that stands in the next patch starts as it does from this side.
         for slot in range(first, first + count):
