@@ -9,7 +9,7 @@ from pipeline.bases.sites import find_sites
 from pipeline.geometry.contours import trace_obstacles
 from pipeline.geometry.nodes import find_nodes
 from pipeline.geometry.prune import medial_axis
-from pipeline.geometry.shapes import Cutting, Faces, draw_shapes
+from pipeline.geometry.shapes import Cutting, Faces, draw_obstacles, draw_walls
 from pipeline.geometry.simplify import simplify
 from pipeline.geometry.voronoi import voronoi
 from pipeline.grid.clearance import clearance
@@ -34,7 +34,7 @@ def analyze(
     axis = run(medial_axis, diagram, terrain.profile.min_radius)
     nodes = run(find_nodes, terrain, contours, diagram, axis)
     outlines = run(simplify, contours, nodes.corners)
-    cutting = run(draw_shapes, terrain.frame, outlines, nodes)
+    cutting = run(draw_walls, terrain.frame, outlines, nodes)
     faces = run.in_database(split, cutting)
     labels = run(label_regions, terrain.frame, faces.polygons, contours.bare)
 
@@ -57,7 +57,7 @@ def analyze(
     return Record(
         name=name,
         terrain=terrain,
-        obstacles=cutting.obstacles,
+        obstacles=run(draw_obstacles, terrain.frame, outlines),
         regions=regions,
         chokepoints=chokepoints,
         bases=bases,

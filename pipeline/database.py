@@ -61,7 +61,6 @@ class Database:
         """
         from pipeline.map.map import Map
         from pipeline.model.terrain import Terrain
-        from pipeline.store.reader import Reader
 
         if not isinstance(terrain, Terrain):
             raise TerrainError(f"expected a Terrain, as from pipeline.read, not {terrain!r:.60}")
@@ -73,16 +72,10 @@ class Database:
         with self.server.session() as connection:
             with connection.transaction():
                 stored = catalogue.lock_name(connection, name)
-                if stored == terrain.digest and not replace:
-                    with suppress(catalogue.Damaged):
-                        return Map(Reader(connection, name).record())
-                elif stored and not replace:
-                    raise TerrainError(
-                        f"a different map, or the same with other settings, is stored as {name!r}: "
-                        "choose another name, or use --replace (in Python, replace=True)"
-                    )
-                elif stored:
+                if stored and replace:
                     catalogue.refuse_to_drop_fields(connection, name, terrain.frame)
+                elif stored and (record := _stored_record(connection, name, terrain, stored)):
+                    return Map(record)
                 record = _analyze_and_write(connection, name, terrain, on_stage)
             on_stage("commit")
         return Map(record)
@@ -159,17 +152,38 @@ class Database:
         self.close()
 
 
+def _stored_record(
+    connection: Connection, name: str, terrain: Terrain, digest: str
+) -> Record | None:
+    """Return the record that is stored for this very input; None if it is damaged."""
+    from pipeline.store.reader import Reader
+
+    reader = Reader(connection, name)
+    if digest != terrain.digest:  # an older release may have worked it out otherwise
+        with suppress(catalogue.Damaged):
+            digest = reader.terrain().digest
+    if digest != terrain.digest:
+        raise TerrainError(
+            f"a different map, or the same with other settings, is stored as {name!r}: "
+            "choose another name, or use --replace (in Python, replace=True)"
+        )
+    with suppress(catalogue.Damaged):
+        return reader.record()
+    return None
+
+
 def _analyze_and_write(
     connection: Connection, name: str, terrain: Terrain, on_stage: Callable[[str], None]
 ) -> Record:
     from pipeline.analyze import analyze
     from pipeline.model.record import Record
     from pipeline.schedule import Schedule, resolved
-    from pipeline.store.writer import writing
+    from pipeline.store.writer import Writer
 
     run = Schedule(on_stage)
-    with writing(connection, name, terrain) as writer:
-        run.in_database(writer.put_input)
+    with connection.pipeline():
+        writer = Writer(connection, name, terrain)
+        run.in_database(writer.put_map, terrain)
         pending = analyze(name, terrain, writer.split, run)
         writer.put_record(pending, run)
         run.finish()

@@ -36,14 +36,14 @@ class _Stage:
 class Schedule:
     """Calling it lists a stage, and `finish` runs them all.
 
-    This thread takes stages from the top of the list, and a second one from the bottom. Kernels
-    release the GIL, so both get on. A result is freed once the last stage that needs it has run.
+    Each thread takes the first stage in the list that is ready. Kernels release the GIL, so both
+    get on. A result is freed once the last stage that needs it has run.
     """
 
     def __init__(self, on_stage: Callable[[str], None]) -> None:
         self._on_stage = on_stage
-        self._shared: list[_Stage] = []
-        self._own: list[_Stage] = []
+        self._stages: list[_Stage] = []
+        self._last_in_database: _Stage | None = None
         self._change = threading.Condition()
         self._errors: list[BaseException] = []
 
@@ -51,29 +51,30 @@ class Schedule:
         self, stage: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs
     ) -> Result:
         """List a stage. What comes back is a `Pending`, for later stages' arguments."""
-        self._shared.append(_Stage(stage, arguments))
-        return cast(Result, Pending(self._shared[-1].result))
+        self._stages.append(listed := _Stage(stage, arguments))
+        return cast(Result, Pending(listed.result))
 
     def in_database[**Arguments, Result](
         self, stage: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs
     ) -> Result:
-        """List a stage that uses the connection. This thread runs it, ahead of any other."""
-        self._own.append(_Stage(stage, arguments))
-        return cast(Result, Pending(self._own[-1].result))
+        """List a stage that uses the connection. Such stages run in turn, ahead of any other."""
+        self._stages.insert(0, listed := _Stage(stage, arguments))
+        if self._last_in_database:
+            listed.needs.append(self._last_in_database.result)
+        self._last_in_database = listed
+        return cast(Result, Pending(listed.result))
 
     def finish(self) -> None:
-        second = threading.Thread(target=self._work, args=[False], name="terrain stages")
+        second = threading.Thread(target=self._work, name="terrain stages")
         second.start()
-        try:
-            self._work(is_first=True)
-        finally:
-            second.join()
+        self._work()
+        second.join()
         if self._errors:
             raise self._errors[0]
 
-    def _work(self, is_first: bool) -> None:
+    def _work(self) -> None:
         try:
-            while stage := self._take(is_first):
+            while stage := self._take():
                 stage.result.append(stage.function(*map(resolved, stage.arguments)))
                 self._on_stage(stage.function.__name__)
                 del stage
@@ -82,16 +83,14 @@ class Schedule:
                 self._errors.append(error)
                 self._change.notify_all()
 
-    def _take(self, is_first: bool) -> _Stage | None:
+    def _take(self) -> _Stage | None:
         """Wait for a stage that is ready. Return None if none is left, or one has failed."""
-        lists = (self._own, self._shared) if is_first else (self._shared,)
         with self._change:
             self._change.notify_all()  # the stage just run may have made others ready
-            while any(lists) and not self._errors:
-                for stages in lists:
-                    for stage in stages if is_first else reversed(stages):
-                        if all(stage.needs):
-                            stages.remove(stage)
-                            return stage
+            while self._stages and not self._errors:
+                for stage in self._stages:
+                    if all(stage.needs):
+                        self._stages.remove(stage)
+                        return stage
                 self._change.wait()
         return None

@@ -20,7 +20,6 @@ PROBE_DISTANCE = 0.2
 class Cutting(NamedTuple):
     """What it takes to cut a map into regions, in map units."""
 
-    obstacles: Table[Obstacle]
     obstacle_area: float
     #: Each piece of wall as WKB, and its obstacle's id; 0 on the open border.
     walls: list[bytes]
@@ -38,22 +37,29 @@ class Faces(NamedTuple):
     polygons: list[bytes]
 
 
-def draw_shapes(frame: Frame, outlines: Outlines, nodes: Nodes) -> Cutting:
+def draw_walls(frame: Frame, outlines: Outlines, nodes: Nodes) -> Cutting:
     rings, walls = outlines
-    first_rings = np.bincount(rings.obstacle, minlength=1).cumsum()
-    polygons = shapely.from_ragged_array(
-        shapely.GeometryType.POLYGON, frame.to_map(rings.points), (rings.offsets, first_rings)
-    )
-    lines = shapely.from_ragged_array(
-        shapely.GeometryType.LINESTRING, frame.to_map(walls.points), (walls.offsets,)
-    )
+    pieces = np.repeat(np.arange(len(walls.obstacle)), np.diff(walls.offsets))
+    lines = np.empty(len(walls.obstacle), object)
+    shapely.linestrings(frame.to_map(walls.points), indices=pieces, out=lines)
     inward = nodes.ends[:, ::-1] - nodes.ends
     probes = nodes.ends + PROBE_DISTANCE * inward / np.linalg.norm(inward, axis=2, keepdims=True)
+
+    # The shoelace formula, without the steps from one ring to the next. Holes run the other way.
+    x, y = rings.points.T
+    crosses = np.delete(x[:-1] * y[1:] - x[1:] * y[:-1], rings.offsets[1:-1] - 1)
     return Cutting(
-        Table(Obstacle, polygon=shapely.to_wkb(polygons).tolist()),
-        float(shapely.area(polygons).sum()),
+        abs(float(crosses.sum())) / 2 * frame.cell_size**2,
         shapely.to_wkb(lines).tolist(),
         walls.obstacle,
         frame.to_map(probes.reshape(-1, 2)),
         frame.to_map(nodes.centres),
     )
+
+
+def draw_obstacles(frame: Frame, outlines: Outlines) -> Table[Obstacle]:
+    points, offsets, obstacle = outlines.rings
+    first_rings = np.bincount(obstacle, minlength=1).cumsum()
+    kind = shapely.GeometryType.POLYGON
+    polygons = shapely.from_ragged_array(kind, frame.to_map(points), (offsets, first_rings))
+    return Table(Obstacle, polygon=shapely.to_wkb(polygons).tolist())

@@ -65,12 +65,10 @@ def find_runs(grid: NDArray[Any], diagonal: bool) -> Runs:
 def find_changes(*lines: NDArray[Any]) -> NDArray[np.intp]:
     """Return each index after which the value changes, in any of these equally long arrays."""
     first, *others = lines
-    differs = np.empty(-(-len(first) // 8) * 8, np.bool_)
-    np.not_equal(first[1:], first[:-1], out=differs[: len(first) - 1])
-    differs[len(first) - 1 :] = False
+    differs = first[1:] != first[:-1]
     for line in others:
-        differs[: len(line) - 1] |= line[1:] != line[:-1]
-    return _few_true(differs, differs.view(np.uint64))
+        differs |= line[1:] != line[:-1]
+    return np.flatnonzero(differs)
 
 
 def label_components(mask: NDArray[np.bool_], diagonal: bool) -> tuple[NDArray[np.int32], int]:
@@ -128,21 +126,6 @@ def paint(
         fill = value[run]
         for cell in range(len(cells)):
             cells[cell] = fill
-
-
-@kernel
-def _few_true(mask: NDArray[np.bool_], words: NDArray[np.uint64]) -> NDArray[np.intp]:
-    """`np.flatnonzero`, eight at a time and with no branch. `words` is a view of `mask`."""
-    busy, count = np.empty(len(words) + 1, np.uint32), np.uint64(0)
-    for word in range(len(words)):
-        busy[count] = word
-        count += np.uint64(words[word] != 0)
-    found, size = np.empty(8 * np.int64(count) + 1, np.intp), np.uint64(0)
-    for word in busy[:count]:
-        for offset in range(8):
-            found[size] = at = np.uint64(8 * word + offset)
-            size += np.uint64(mask[at])
-    return found[:size]
 
 
 @inline

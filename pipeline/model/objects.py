@@ -69,18 +69,22 @@ def check_objects(objects: Iterable[ObjectLike], frame: Frame) -> tuple[MapObjec
             checked.append(_check(given, frame))
         except TerrainError as error:
             raise TerrainError(f"object {place}: {error}") from error
-    checked.sort(key=lambda o: (*o[:5], o.cells or (), o.name or "", repr(o.amount)))
-    return tuple(MapObject(*o[:-1], id=number) for number, o in enumerate(checked, 1))
+    checked.sort(key=lambda o: (o[:5], o.cells or (), o.name or "", repr(o.amount)))
+    return tuple(MapObject._make((*o[:-1], number)) for number, o in enumerate(checked, 1))
 
 
 def footprints(objects: tuple[MapObject, ...], frame: Frame) -> Footprints:
     """Return the cells of each object: those it lists, or those whose centres its box covers.
 
-    A box too small to cover a centre takes the cells that it lies in.
+    A box lies along the map's axes, however the grid is turned. One that is too small to cover a
+    centre takes the cells that it lies in.
     """
     boxes = np.array([o[1:5] for o in objects], np.float64).reshape(-1, 4)
-    centre, half = frame.to_grid(boxes[:, :2]), boxes[:, 2:] / (2 * frame.cell_size)
-    half = np.maximum(half, 0.5)
+    a, b, _, d, e, _ = frame.transform
+    # How far a step along x, and one along y, goes across and down the grid.
+    turn = np.array([[a, b], [d, e]]) / frame.cell_size
+    reach = np.maximum(boxes[:, 2:] / (2 * frame.cell_size), 0.5)
+    centre, half = frame.to_grid(boxes[:, :2]), reach @ np.abs(turn)
     limit = (frame.columns, frame.rows)
     first = np.clip(np.ceil(centre - half - 0.5 - 1e-9), 0, limit).astype(np.intp)
     last = np.clip(np.floor(centre + half + 0.5 + 1e-9), 0, limit).astype(np.intp)
@@ -94,10 +98,16 @@ def footprints(objects: tuple[MapObject, ...], frame: Frame) -> Footprints:
     starts = np.cumsum(counts) - counts
     down, across = np.divmod(ranges(counts), np.maximum(size[index, 0], 1))
     cells = (first[index, 1] + down) * frame.columns + first[index, 0] + across
+    is_covered = np.ones(len(cells), np.bool_)
+    if a * b:  # the grid is turned by an odd angle, so the box fills only a part of its bounds
+        offset = first[index] + np.column_stack([across, down]) + 0.5 - centre[index]
+        is_covered = (np.abs(offset @ turn.T) <= reach[index] + 1e-9).all(axis=1)
+        is_covered |= (np.abs(offset) <= 0.5).all(axis=1)
     for o in listed:
         own = [row * frame.columns + column for column, row in o.cells or ()]
         cells[starts[o.id - 1] :][: len(own)] = own
-    return Footprints(cells, index + 1)
+        is_covered[starts[o.id - 1] :][: len(own)] = True
+    return Footprints(cells[is_covered], index[is_covered] + 1)
 
 
 def check_spelling(given: Mapping[str, Any], known: Collection[str]) -> None:

@@ -54,7 +54,7 @@ def heat(m: Subject, grid: ArrayLike) -> list[Shape]:
     field = np.asarray(grid)
     if field.shape != m.labels.shape or field.dtype.kind not in "biuf":
         raise TerrainError(f"heat must be a grid of numbers with the map's shape, {m.labels.shape}")
-    field = np.where(np.isfinite(field) & m.terrain.walkable, field, 0.0)
+    field = np.where(np.isfinite(field) & ~np.ma.getmask(grid) & m.terrain.walkable, field, 0.0)
     sign, strength = np.sign(field).astype(np.int8), np.abs(field)
     # The root keeps weak influence visible beside strong.
     shade = STEPS + sign * np.ceil(np.sqrt(strength / (strength.max() or 1)) * STEPS)

@@ -193,8 +193,8 @@ def _refuse_to_drop_fields(connection: Connection, backup: Backup) -> None:
         named = ", ".join(f"{field!r} of {name!r}" for name, field in sorted(misfits)[:5])
         raise TerrainError(
             f"nothing was restored: the backup's maps have another size or place than "
-            f"{len(misfits)} of the stored fields ({named}); to drop one, run `terrain sql "
-            "\"DELETE FROM terrain_data.fields WHERE map = '...' AND name = '...'\"`"
+            f"{len(misfits)} of the stored fields ({named}); to drop one, run "
+            "`terrain delete NAME --field FIELD`"
         )
 
 

@@ -5,21 +5,18 @@ Statements are sent without waiting for their answers, so PostGIS works while Py
 
 import json
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import psycopg
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
 from pipeline.geometry.shapes import Cutting, Faces
 from pipeline.grid.ragged import Ragged
 from pipeline.model.features import Base
 from pipeline.model.gates import BLOCKS, GATE, Gates
-from pipeline.model.record import FEATURES, ID_GRIDS, Record
+from pipeline.model.record import ID_GRIDS, Record
 from pipeline.model.table import Table
 from pipeline.model.terrain import INPUT_GRIDS, Terrain
 from pipeline.schedule import Schedule
@@ -30,33 +27,32 @@ from pipeline.store.strips import to_strips
 from pipeline.version import VERSION
 
 
-@contextmanager
-def writing(connection: Connection, name: str, terrain: Terrain) -> Iterator[Writer]:
-    """Yield a writer for the map, in a transaction that holds the name's lock."""
-    with connection.pipeline():
-        writer = Writer(connection, name, terrain)
-        yield writer
-        writer.put_row_counts()
+class Statement(NamedTuple):
+    """An insert that is ready to send, but for its first value: the map's id."""
+
+    table: str
+    rows: int
+    sql: bytes
+    values: list[Any]
 
 
 class Writer:
+    """It needs a pipeline, in a transaction that holds the lock on the map's name."""
+
     def __init__(self, connection: Connection, name: str, terrain: Terrain) -> None:
-        self._connection, self._name, self._terrain = connection, name, terrain
-        self._frame, self._srid, self._id = terrain.frame, terrain.frame.srid, 0
+        self._connection, self._name, self._frame, self._id = connection, name, terrain.frame, 0
         self._row_counts = dict.fromkeys([*layout.LAYOUTS, "grids"], 0)
         connection.adapters.register_dumper(arrays.Array, arrays.ArrayDumper)
+        self._cursor = psycopg.RawCursor(connection)
 
-    def put_input(self) -> None:
-        """Store the input, whole, so that it can be analysed again without its file.
-
-        A map that has the name already keeps its row, to which users' own rows may refer.
-        """
-        terrain, frame = self._terrain, self._frame
+    def put_map(self, terrain: Terrain) -> None:
+        """Store the map's own row. One that it has already stays, as users' rows refer to it."""
+        frame = terrain.frame
         values = {
             "name": self._name,
             "width": frame.columns,
             "height": frame.rows,
-            "srid": self._srid,
+            "srid": frame.srid,
             "transform": arrays.of_numbers(np.array(frame.transform), "float8"),
             "crs": frame.crs,
             "y_up": frame.y_up,
@@ -66,13 +62,10 @@ class Writer:
             "version": VERSION,
         }
         [(self._id, _)] = self._connection.execute(query("upsert_map"), values).fetchall()
-        for name in INPUT_GRIDS:
-            self.put_grid(name, getattr(terrain, name))
-        self.put_table("objects", terrain.object_table)
 
     def split(self, cutting: Cutting) -> Faces:
         """Store the walls, and have PostGIS find the chokepoints' lines and the regions."""
-        self._put("walls", {"obstacle": cutting.wall_obstacles, "line": cutting.walls})
+        self.send(self.rows("walls", {"obstacle": cutting.wall_obstacles, "line": cutting.walls}))
         area = self._frame.rows * self._frame.columns * self._frame.cell_size**2
         values = {
             "map": self._id,
@@ -86,56 +79,71 @@ class Writer:
         return Faces(*faces)
 
     def put_record(self, record: Record, run: Schedule) -> None:
-        """List the statements that store a pending record, each as soon as its part is there."""
-        for name in FEATURES.keys() - {"bases"}:
-            run.in_database(self.put_table, name, getattr(record, name))
-        run.in_database(self.put_grid, "clearance", record.clearance)
-        run.in_database(self.put_bases, record.bases, record.base_steps)
-        assert record.gates is not None
-        run.in_database(self.put_gates, record.gates)
-        grids = [*(getattr(record, name) for name in ID_GRIDS), record.gates.grid]
-        run.in_database(self.put_strips, run(to_strips, *grids))
+        """List the stages that store a pending record, in about the order that it is filled.
 
-    def put_table(self, name: str, table: Table[Any]) -> None:
-        self._put(name, table.columns)
+        The input is stored whole, so that it can be analysed again without its file.
+        """
+        terrain, gates = record.terrain, cast(Gates, record.gates)
+        early = ("obstacles", "unserved", "areas")
+        parts = [
+            *(run(self.tiles, name, getattr(terrain, name)) for name in INPUT_GRIDS),
+            run(self.objects, terrain),
+            run(self.tiles, "clearance", record.clearance),
+            *(run(self.rows, name, getattr(record, name).columns) for name in early),
+            run(self.rows, "regions", record.regions.columns),
+            run(self.rows, "chokepoints", record.chokepoints.columns),
+            run(self.gates, gates),
+            run(self.strips, *(getattr(record, name) for name in ID_GRIDS), gates.grid),
+            run(self.bases, record.bases, record.base_steps),
+            run(self.rows, "roles", record.roles.columns),
+        ]
+        for part in parts:
+            run.in_database(self.send, part)
+        run.in_database(self.put_row_counts)
 
-    def put_bases(self, bases: Table[Base], steps: NDArray[np.int32]) -> None:
-        self._put("bases", bases.columns | {"distances": [row.tobytes() for row in steps]})
-
-    def put_gates(self, gates: Gates) -> None:
-        patches, slots, detours, own = gates.network
-        distances = [row.tobytes() for row in gates.cache] or [None] * len(own)
-        self._put(
-            "gates", {name: own[name] for name in GATE.names or ()} | {"distances": distances}
-        )
-        bounds = [*patches["first_detour"][1:].tolist(), len(detours)]
-        columns: dict[str, Any] = {name: patches[name][1:] for name in BLOCKS}
-        columns["slots"] = Ragged.of_lengths(
-            structured_to_unstructured(slots), patches["slots"][1:]
-        )
-        columns["detours"] = [detours.data[start:end] for start, end in pairwise(bounds)]
-        self._put("patches", columns)
-
-    def put_strips(self, columns: dict[str, Any]) -> None:
-        self._put("strips", columns)
-
-    def put_grid(self, name: str, grid: NDArray[Any]) -> None:
-        tiles = rasters.to_tiles(grid, self._frame)
-        across = math.ceil(self._frame.columns / rasters.TILE)
-        values = {"map": self._id, "name": name, "across": across}
-        values["tiles"] = arrays.of_strings(tiles, "bytea")
-        self._connection.execute(query("insert_grid"), values)
-        self._row_counts["grids"] += len(tiles)
+    def send(self, statements: list[Statement]) -> None:
+        for statement in statements:
+            self._cursor.execute(statement.sql, [self._id, *statement.values])
+            self._row_counts[statement.table] += statement.rows
 
     def put_row_counts(self) -> None:
         values = {"map": self._id, "counts": json.dumps(self._row_counts)}
         self._connection.execute(query("update_row_counts"), values)
 
-    def _put(self, table: str, columns: dict[str, Any]) -> None:
-        stored = layout.LAYOUTS[table]
+    # Each part of a record, as statements
+
+    def objects(self, terrain: Terrain) -> list[Statement]:
+        return self.rows("objects", terrain.object_table.columns)
+
+    def bases(self, bases: Table[Base], steps: NDArray[np.int32]) -> list[Statement]:
+        return self.rows("bases", bases.columns | {"distances": [row.tobytes() for row in steps]})
+
+    def gates(self, gates: Gates) -> list[Statement]:
+        patches, slots, detours, own = gates.network
+        gate_columns: dict[str, Any] = {name: own[name] for name in GATE.names or ()}
+        gate_columns["distances"] = [row.data.cast("B") for row in gates.cache] or [None] * len(own)
+        bounds = [*patches["first_detour"][1:].tolist(), len(detours)]
+        columns: dict[str, Any] = {name: patches[name][1:] for name in BLOCKS}
+        triples = slots.view(np.int32).reshape(-1, 3)
+        columns["slots"] = Ragged.of_lengths(triples, patches["slots"][1:])
+        columns["detours"] = [detours.data[start:end] for start, end in pairwise(bounds)]
+        return self.rows("gates", gate_columns) + self.rows("patches", columns)
+
+    def strips(self, *grids: NDArray[Any]) -> list[Statement]:
+        return self.rows("strips", to_strips(*grids))
+
+    def tiles(self, name: str, grid: NDArray[Any]) -> list[Statement]:
+        tiles = rasters.to_tiles(grid, self._frame)
+        across = math.ceil(self._frame.columns / rasters.TILE)
+        values = [name, arrays.of_strings(tiles, "bytea"), across]
+        return [Statement("grids", len(tiles), query("insert_grid"), values)]
+
+    def rows(self, table: str, columns: dict[str, Any]) -> list[Statement]:
+        stored, statements = layout.LAYOUTS[table], []
         [count] = {len(held) for held in columns.values()}
         for start in range(0, count, layout.MOST_ROWS):
-            given = stored.to_arrays(columns, slice(start, start + layout.MOST_ROWS))
-            shared = self._id, self._name, self._srid, start + stored.first_id
-            psycopg.RawCursor(self._connection).execute(stored.insert, [*shared, *given])
-        self._row_counts[table] = count
+            end = min(start + layout.MOST_ROWS, count)
+            values = [self._name, self._frame.srid, start + stored.first_id]
+            values += stored.to_arrays(columns, slice(start, end))
+            statements.append(Statement(table, end - start, stored.insert, values))
+        return statements

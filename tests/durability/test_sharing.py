@@ -171,3 +171,12 @@ def test_any_text_is_a_name(new_db, run, tmp_path):
     for number, name in enumerate(names):
         assert copy.maps() == sorted(names[number:])
         assert run("delete", name)[0] == 0
+
+
+def test_input_that_an_older_release_stored_is_known_again(own, run, tmp_path):
+    np.save(tmp_path / "m.npy", rooms(0).walkable)
+    assert run("analyze", tmp_path / "m.npy")[0] == 0
+    own.sql("UPDATE terrain_data.maps SET digest = 'by another rule'")
+    assert "unchanged" in run("analyze", tmp_path / "m.npy")[1]
+    with pytest.raises(TerrainError, match="--replace"):
+        own.analyze(rooms(1), "m")

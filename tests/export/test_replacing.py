@@ -63,7 +63,7 @@ def edit(path):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_only_our_own_unchanged_output_is_replaced(db, tmp_path, suffix):
-    m, path = analysed(db), tmp_path / f"a #1?{suffix}"
+    m, path = analysed(db), tmp_path / f"a #1{'?' * (os.name != 'nt')}{suffix}"
     path.touch()
     write(m, path)
     write(m, path)
