@@ -66,9 +66,9 @@ def _store(
     if is_one_of_many:
         import pipeline.batch.compiling  # noqa: F401 - only now, since it loads numba
     m = db.analyze(terrain, name, job.replace) if terrain else _reanalyze(db, job, name)
-    return Outcome(
-        name, "stored", (len(m.regions), len(m.chokepoints), len(m.bases)), walkable=share
-    )
+    counts = len(m.regions), len(m.chokepoints), len(m.bases)
+    was_only_loaded = entry and entry.is_whole and not job.replace
+    return Outcome(name, "unchanged" if was_only_loaded else "stored", counts, walkable=share)
 
 
 def _is_done(entry: catalogue.Entry, job: Job, terrain: Terrain | None) -> bool:

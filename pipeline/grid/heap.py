@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from pipeline.grid.jit import inline, kernel
 
+KEY, NODE = 0, 1
+
 
 @inline
 def lowest_bit(bits: int) -> Any:
@@ -18,22 +20,22 @@ def lowest_bit(bits: int) -> Any:
 def push(heap: NDArray[np.int64], size: Any, key: Any, node: Any) -> Any:
     """Add an entry, for which there must be room; return the new size."""
     place = size + 1
-    while place > 1 and heap[place >> 1, 0] > key:
-        heap[place, 0], heap[place, 1] = heap[place >> 1, 0], heap[place >> 1, 1]
+    while place > 1 and heap[place >> 1, KEY] > key:
+        heap[place, KEY], heap[place, NODE] = heap[place >> 1, KEY], heap[place >> 1, NODE]
         place >>= 1
-    heap[place, 0], heap[place, 1] = key, node
+    heap[place, KEY], heap[place, NODE] = key, node
     return size + 1
 
 
 @kernel
 def pop(heap: NDArray[np.int64], size: Any) -> Any:
     """Remove the least entry; return the new size."""
-    key, node, place = heap[size, 0], heap[size, 1], 1
+    key, node, place = heap[size, KEY], heap[size, NODE], 1
     while 2 * place < size:
-        child = 2 * place + (heap[2 * place + 1, 0] < heap[2 * place, 0])
-        if heap[child, 0] >= key:
+        child = 2 * place + (heap[2 * place + 1, KEY] < heap[2 * place, KEY])
+        if heap[child, KEY] >= key:
             break
-        heap[place, 0], heap[place, 1] = heap[child, 0], heap[child, 1]
+        heap[place, KEY], heap[place, NODE] = heap[child, KEY], heap[child, NODE]
         place = child
-    heap[place, 0], heap[place, 1] = key, node
+    heap[place, KEY], heap[place, NODE] = key, node
     return size - 1

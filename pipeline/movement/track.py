@@ -55,9 +55,9 @@ def lay_track(
         for side in (-1, 1)
     )
     cells = points.imag.astype(np.intp) * room.shape[1] + points.real.astype(np.intp)
-    grids = flood(room, cells, -FALL * np.arange(len(cells)))
+    distance, owner = flood(room, cells, -FALL * np.arange(len(cells)))
     goal = float(abs(ends[0]) + np.abs(np.diff(path)).sum())
-    return Track(points, headings, low, high, *grids, goal)
+    return Track(points, headings, low, high, distance, owner, goal)
 
 
 def _stations(path: NDArray[np.complex128]) -> NDArray[np.complex128]:

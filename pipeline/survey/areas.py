@@ -1,7 +1,7 @@
 """The static areas of bare ground: continents of land and water, hills and shore."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -45,15 +45,16 @@ def find_areas(terrain: Terrain) -> Table[Area]:
         return Table.of(Area, ())
     runs = np.concatenate(parts, axis=1)
     order = runs[0].astype(np.uint16).argsort(kind="stable")[np.count_nonzero(runs[0] == 0) :]
-    corners, owners, sums = _hulls(runs.take(order, axis=1), len(kinds))
+    numbers, rows, starts, ends = runs.take(order, axis=1)
+    corners, owners, cells, moments = _hulls(numbers, rows, starts, ends, len(kinds))
     frame = terrain.frame
     hulls = shapely.polygons(shapely.linearrings(frame.to_map(corners), indices=owners))
     return Table(
         Area,
         kind=[kind for kind, _ in kinds],
-        area=sums[:, 0] * frame.cell_size**2,
+        area=cells * frame.cell_size**2,
         hull=list(shapely.to_wkb(hulls)),
-        center=frame.to_map(sums[:, 1:] / sums[:, :1]),
+        center=frame.to_map(moments / cells[:, None]),
         height=np.array([np.nan if height is None else height for _, height in kinds]),
     )
 
@@ -131,34 +132,37 @@ def _under(hills: _Components, below: _Components, widest: float) -> NDArray[np.
 
 @kernel
 def _hulls(
-    runs: NDArray[np.int32], count: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+    numbers: NDArray[np.int32],
+    rows: NDArray[np.int32],
+    starts: NDArray[np.int32],
+    ends: NDArray[np.int32],
+    count: int,
+) -> tuple[NDArray[Any], ...]:
     """Return the hulls' corners, the area of each corner, and each area's cells and their moments.
 
-    `runs` has the rows number, row, start and end, sorted by number and then in reading order.
-    Andrew's monotone chain goes down each area's left ends and back up its right ends.
+    The runs are sorted by their areas' numbers, and then in reading order. Andrew's monotone chain
+    goes down each area's left ends and back up its right ends.
     """
-    size = runs.shape[1]
+    size = len(numbers)
     corners, owners = np.empty((4 * size, 2), np.int64), np.empty(4 * size, np.int64)
-    sums = np.zeros((count, 3))
+    cells, moments = np.zeros(count), np.zeros((count, 2))
     top = last = 0
     for area in range(count):
         first, base = last, top
-        while last < size and runs[0, last] == area + 1:
-            cells = runs[3, last] - runs[2, last]
-            sums[area, 0] += cells
-            sums[area, 1] += cells * (runs[2, last] + cells / 2)
-            sums[area, 2] += cells * (runs[1, last] + 0.5)
+        while last < size and numbers[last] == area + 1:
+            length = ends[last] - starts[last]
+            cells[area] += length
+            moments[area, 0] += length * (starts[last] + length / 2)
+            moments[area, 1] += length * (rows[last] + 0.5)
             last += 1
-        for side in range(2):
+        for is_right in (False, True):
             floor, row = max(top - 1, base), -1
             for turn in range(last - first):
-                run = last - 1 - turn if side else first + turn
-                if runs[1, run] == row:
+                run = last - 1 - turn if is_right else first + turn
+                if rows[run] == row:
                     continue
-                row = runs[1, run]
-                for edge in range(2):
-                    x, y = runs[2 + side, run], row + (edge ^ side)
+                row, x = int(rows[run]), ends[run] if is_right else starts[run]
+                for y in (row + 1, row) if is_right else (row, row + 1):
                     while top > floor + 1:
                         x0, y0 = corners[top - 2, 0], corners[top - 2, 1]
                         x1, y1 = corners[top - 1, 0], corners[top - 1, 1]
@@ -167,4 +171,4 @@ def _hulls(
                         top -= 1
                     corners[top, 0], corners[top, 1], owners[top] = x, y, area
                     top += 1
-    return corners[:top], owners[:top], sums
+    return corners[:top], owners[:top], cells, moments

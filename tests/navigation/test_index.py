@@ -4,7 +4,7 @@ import pytest
 from benchmarks.grounds import joined_rooms
 from pipeline.grid.flood import flood
 from pipeline.grid.moves import legal_moves
-from pipeline.navigation.exact.corners import END, FIRST, survey
+from pipeline.navigation.exact.corners import END, FIRST, link_corners
 from pipeline.navigation.exact.index import Index, build_index, look_up_pairs
 from tests.navigation.oracle import random_ground
 
@@ -12,7 +12,7 @@ from tests.navigation.oracle import random_ground
 def test_both_ends_list_each_link_once():
     for seed in range(60):
         ground = random_ground(seed)
-        cells, _, (spans, links) = survey(ground, legal_moves(ground), 10**5)
+        cells, _, (spans, links) = link_corners(ground, legal_moves(ground), 10**5)
         listed = [
             (corner, int(link["other"]), int(link["length"]))
             for corner in range(cells.size)

@@ -10,22 +10,37 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.grid.jit import kernel
+from pipeline.grid.jit import inline, kernel
 from pipeline.grid.moves import offset
 from pipeline.grid.units import DIAGONAL
 
 UNIT = 2**32
 SLANT = round(DIAGONAL * UNIT)
 
-# Quadrant `q` is the directions from `2 q` to `2 q + 2`. A cell is a corner if it can step to
-# either side of a blocked diagonal neighbour, and ways in the two quadrants beside that graze it.
-# Times 257 repeats a byte, so that the last quadrant wraps round.
-_ROUNDS = [((np.arange(256) * 257) >> 2 * quadrant & 7) == 0b101 for quadrant in range(4)]
-#: By a cell's moves: bit `q` is set if a way in quadrant `q` grazes a corner there.
-GRAZED = ((_ROUNDS[1] | _ROUNDS[3]) * 0b0101 + (_ROUNDS[0] | _ROUNDS[2]) * 0b1010).astype(np.uint8)
 ALL_QUADRANTS = np.uint8(0b1111)
-#: `GRAZED` for an even and an odd quadrant, as the two halves of a number.
-_STOPS = (GRAZED[:, None] >> np.arange(2) & 1).astype(np.uint16).view(np.uint32).ravel()
+
+
+def _grazed(moves: int) -> int:
+    """Return a bit for each quadrant in which a way grazes a corner at a cell with these moves.
+
+    Quadrant `q` is the directions from `2 q` to `2 q + 2`. A cell is a corner if it can step to
+    either side of a blocked diagonal neighbour, and ways in the two quadrants beside that graze it.
+    """
+    grazed = 0
+    for quadrant in range(4):
+        one_side, diagonal, other_side = (moves >> (2 * quadrant + n) % 8 & 1 for n in range(3))
+        if one_side and other_side and not diagonal:
+            grazed |= 1 << (quadrant + 1) % 4 | 1 << (quadrant - 1) % 4
+    return grazed
+
+
+GRAZED = np.array([_grazed(moves) for moves in range(256)], np.uint8)
+
+# A direction has a run for the even quadrants and one for the odd. They are measured together, as
+# the low and the high half of one number.
+_BOTH_HALVES, _HALF = 0x10001, 0xFFFF
+#: By a cell's moves: 1 in each half whose run stops there.
+_STOPS = np.array([(bits & 1) | (bits >> 1 & 1) << 16 for bits in GRAZED.tolist()], np.uint32)
 
 
 class Sight(NamedTuple):
@@ -53,7 +68,7 @@ class CornerGraph(NamedTuple):
     links: NDArray[Any]
 
 
-def survey(
+def link_corners(
     passable: NDArray[np.bool_], moves: NDArray[np.uint8], room: int
 ) -> tuple[NDArray[np.int64], Sight, CornerGraph] | None:
     """Return the corners' cells, tables and graph, or None if there are more than `room` links."""
@@ -78,8 +93,8 @@ def _measure_runs(moves: NDArray[np.uint8], pairs: NDArray[np.uint32]) -> None:
                 if legal[cell] >> 2 * side & 1:
                     ahead = np.uint32(cell + sign * (columns if axis else 1))
                     stops = _STOPS[legal[ahead]]
-                    # Each half is 1 if it stops there, and else 2 more than the one ahead.
-                    pair = (pairs[ahead, side] + 0x20002) & ~(0xFFFF * stops) | stops
+                    one_step_longer = pairs[ahead, side] + 2 * _BOTH_HALVES
+                    pair = (one_step_longer & ~(_HALF * stops)) | stops
                 pairs[cell, side] = pair
 
 
@@ -94,48 +109,66 @@ def _list_links(sight: Sight, cells: NDArray[np.int64], graph: CornerGraph) -> b
         if spans[number, LIMIT] > len(links):
             return False
         for index in range(len(seen)):
-            link = links[first + index]
-            link.other, link.length = seen[index, 0], seen[index, 1]
-            link.via, link.steps = -1, seen[index, 2]
+            links[first + index] = seen[index]
     return True
 
 
 @kernel
-def linked_corners(sight: Sight, cell: int, quadrants: np.uint8) -> NDArray[np.int64]:
-    """Return (corner, length, first steps) for each corner straight ahead or in these quadrants.
+def linked_corners(sight: Sight, cell: int, quadrants: np.uint8) -> NDArray[Any]:
+    """Return a `LINK` to each corner that is straight ahead, or in these quadrants.
 
     Walk each diagonal, and look along one of its sides at every step. No look goes farther than
     the one before it: what lies beyond is hidden, or is reached as well through a nearer corner.
     """
     moves, corner, runs = sight
     columns, legal = moves.shape[1], moves.reshape(moves.size)
-    # Each of the 8 slots finds at most one corner at the cell, and one at each diagonal step.
-    seen, count = np.empty((8 * min(len(moves), columns) + 8, 3), np.int64), 0
-    for slot in range(8):
-        quadrant, diagonal, straight = slot // 2, slot | 1, (slot + slot % 2) % 8
+    # Each octant has at most one corner beside the cell, and one beside each diagonal step.
+    seen, count = np.empty(8 * min(len(moves), columns) + 8, LINK), 0
+    for octant in range(8):
+        quadrant, is_first_side = octant // 2, octant % 2 == 0
+        diagonal, straight = 2 * quadrant + 1, octant if is_first_side else (octant + 1) % 8
         ahead, slant = offset(straight, columns), offset(diagonal, columns)
         run = min(runs[cell, straight], runs[cell, straight + 1])
-        if slot % 2 == 0 and run & 1:
-            steps = (run >> 1) + 1
-            seen[count, 0], seen[count, 1] = corner[cell + steps * ahead], steps * UNIT
-            seen[count, 2] = 1 << straight
+        if is_first_side and _ends_at_corner(run):
+            steps = _steps_to_corner(run)
+            _set(seen[count], corner[cell + steps * ahead], steps * UNIT, 1 << straight)
             count += 1
+
         look = np.uint32(straight + quadrant % 2)
-        here, length, reach = np.uint32(cell), 0, runs[cell, look] & ~1
+        here, length, reach = np.uint32(cell), 0, _as_if_to_wall(runs[cell, look])
+        is_wanted = quadrants >> quadrant & 1
         # The second side of a diagonal has nothing to add once its looks reach nowhere.
-        while quadrants >> quadrant & legal[here] >> diagonal & 1 and (reach or slot % 2 == 0):
+        while is_wanted and legal[here] >> diagonal & 1 and (reach or is_first_side):
             here, length = np.uint32(here + slant), length + SLANT
             if GRAZED[legal[here]] >> quadrant & 1:
-                seen[count, 0], seen[count, 1] = corner[here], length
-                seen[count, 2] = 1 << diagonal
-                count += slot % 2 == 0
+                if is_first_side:
+                    _set(seen[count], corner[here], length, 1 << diagonal)
+                    count += 1
                 break
             run = runs[here, look]
-            if run & 1 and run < reach:
-                steps = (run >> 1) + 1
-                seen[count, 0] = corner[here + steps * ahead]
-                seen[count, 1] = length + steps * UNIT
-                seen[count, 2] = 1 << diagonal | 1 << straight
+            if _ends_at_corner(run) and run < reach:
+                steps, either = _steps_to_corner(run), 1 << diagonal | 1 << straight
+                _set(seen[count], corner[here + steps * ahead], length + steps * UNIT, either)
                 count += 1
-            reach = min(reach, run & ~1)
+            reach = min(reach, _as_if_to_wall(run))
     return seen[:count]
+
+
+@inline
+def _set(link: Any, other: Any, length: Any, steps: Any) -> None:
+    link.other, link.length, link.via, link.steps = other, length, -1, steps
+
+
+@inline
+def _ends_at_corner(run: Any) -> Any:
+    return run & 1
+
+
+@inline
+def _steps_to_corner(run: Any) -> Any:
+    return (run >> 1) + 1
+
+
+@inline
+def _as_if_to_wall(run: Any) -> Any:
+    return run & ~1

@@ -13,8 +13,8 @@ from pipeline.navigation.exact.corners import (
     SLANT,
     UNIT,
     Sight,
+    link_corners,
     linked_corners,
-    survey,
 )
 from pipeline.navigation.exact.hierarchy import UNREACHED, build_hierarchy, links_up
 
@@ -24,6 +24,10 @@ LINKS_PER_CELL, MOST_LINKS = 4, 2**24
 WORK_PER_CELL = 2**16
 #: A smaller grid gets the budget of one with this many cells.
 FEWEST_CELLS = 512**2
+
+#: The two climbs, from the start and from the goal; and the columns of a door into the core.
+OUT, BACK = 0, 1
+CORNER, REACH = 0, 1
 
 
 class Index(NamedTuple):
@@ -59,9 +63,9 @@ def build_index(passable: NDArray[np.bool_], moves: NDArray[np.uint8]) -> Tables
     """Return the index of a grid, or None if it would not fit its budget."""
     size = max(moves.size, FEWEST_CELLS)
     room = min(LINKS_PER_CELL * size, MOST_LINKS)
-    if size > MAX_CELLS or not (surveyed := survey(passable, moves, room)):
+    if size > MAX_CELLS or not (linked := link_corners(passable, moves, room)):
         return None
-    cells, sight, graph = surveyed
+    cells, sight, graph = linked
     # The core's table grows as the grid does. An odd width spreads it over the processor's cache.
     core_size = math.isqrt(moves.size) | 1
     built = build_hierarchy(graph, moves.take(cells), core_size, WORK_PER_CELL * size)
@@ -100,10 +104,10 @@ def look_up_way(tables: Tables, start: int, goal: int) -> tuple[NDArray[np.int64
     way, ahead = np.empty((2, met.length // UNIT + 2), np.int64)
     way[0], count = start, np.int64(1)
     if met.tops[0] >= 0:
-        waiting = _descend(index, met, np.int64(1), ahead)
+        waiting = _descend(index, met, np.int64(BACK), ahead)
         for place in range(waiting // 2):
             ahead[place], ahead[waiting - 1 - place] = ahead[waiting - 1 - place], ahead[place]
-        waiting += _descend(index, met, np.int64(0), ahead[waiting:])
+        waiting += _descend(index, met, np.int64(OUT), ahead[waiting:])
         here = ahead[waiting - 1]
         while waiting:
             middle = _middle(index, here, ahead[waiting - 1])
@@ -129,15 +133,9 @@ def _meet(index: Index, start: int, goal: int) -> _Meeting:
         waiting[word] = 0
     for side, cell in enumerate((start, goal)):
         near = linked_corners(Sight(index.moves, index.corner, index.runs), cell, ALL_QUADRANTS)
-        for link in range(len(near)):
-            far = near[link, 1]
-            _offer(
-                waiting,
-                reach,
-                near[link, 0],
-                UNREACHED if side else far,
-                far if side else UNREACHED,
-            )
+        for link in near:
+            out, back = (UNREACHED, link.length) if side else (link.length, UNREACHED)
+            _offer(waiting, reach, np.int64(link.other), out, back)
     lowest = corners - len(index.core)
     doors, entries, exits = np.empty((2, len(index.core), 2), np.int64), 0, 0
     for word in range(waiting.size):
@@ -145,19 +143,19 @@ def _meet(index: Index, start: int, goal: int) -> _Meeting:
             bit = lowest_bit(waiting[word])
             waiting[word] ^= 1 << bit
             corner = np.uint32(64 * word + bit)
-            out, back = reach[corner, 0], reach[corner, 1]
+            out, back = reach[corner, OUT], reach[corner, BACK]
             if out + back < best:
                 best, top = out + back, int(corner)
             if corner >= lowest:
                 # List it for both ends, and keep it where it can help: a branch would cost more.
-                doors[0, entries, 0], doors[0, entries, 1] = corner - lowest, out
-                doors[1, exits, 0], doors[1, exits, 1] = corner - lowest, back
+                doors[OUT, entries, CORNER], doors[OUT, entries, REACH] = corner - lowest, out
+                doors[BACK, exits, CORNER], doors[BACK, exits, REACH] = corner - lowest, back
                 entries, exits = entries + (out < best), exits + (back < best)
             elif min(out, back) < best:
                 climbed[count], count = corner, count + 1
                 for link in links_up(first, corner):
                     _offer(waiting, reach, above[link], out + length[link], back + length[link])
-    across, one, other = _cross(index.core, doors[0, :entries], doors[1, :exits], best)
+    across, one, other = _cross(index.core, doors[OUT, :entries], doors[BACK, :exits], best)
     tops = (lowest + one, lowest + other) if across < best else (top, top)
     return _Meeting(across, tops, climbed[:count], reach)
 
@@ -169,12 +167,12 @@ def _cross(
     """Try to beat `best` between rows of (corner, reach); return the length and the two corners."""
     one = other = -1
     for entry in range(len(entries)):
-        row, rest = np.uint32(entries[entry, 0]), best - entries[entry, 1]
+        row, rest = np.uint32(entries[entry, CORNER]), best - entries[entry, REACH]
         for leave in range(len(exits)):
-            new = core[row, np.uint32(exits[leave, 0])] + exits[leave, 1]
+            new = core[row, np.uint32(exits[leave, CORNER])] + exits[leave, REACH]
             if new < rest:
-                rest, best = new, new + entries[entry, 1]
-                one, other = entries[entry, 0], exits[leave, 0]
+                rest, best = new, new + entries[entry, REACH]
+                one, other = entries[entry, CORNER], exits[leave, CORNER]
     return best, one, other
 
 
@@ -184,10 +182,10 @@ def _offer(
 ) -> None:
     """Make a corner wait, and keep the lesser of its distances from each end."""
     row, word, bit = np.uint32(corner), np.uint32(corner >> 6), 1 << (corner & 63)
-    is_known, old_out, old_back = waiting[word] & bit, reach[row, 0], reach[row, 1]
+    is_known, old_out, old_back = waiting[word] & bit, reach[row, OUT], reach[row, BACK]
     waiting[word] |= bit
-    reach[row, 0] = min(old_out if is_known else UNREACHED, out)
-    reach[row, 1] = min(old_back if is_known else UNREACHED, back)
+    reach[row, OUT] = min(old_out if is_known else UNREACHED, out)
+    reach[row, BACK] = min(old_back if is_known else UNREACHED, back)
 
 
 @kernel
