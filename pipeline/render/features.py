@@ -1,7 +1,7 @@
 """The layers that show regions, chokepoints, bases and objects."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -113,8 +113,8 @@ def roles(m: Subject) -> list[Shape]:
     return [Labels(halls, texts, room, np.full(len(texts), 20.0))]
 
 
-def objects(m: Subject) -> list[Shape]:
-    solid = [o for o in m.objects if o.kind in colours.OBJECTS]
+def objects(m: Subject, left_out: Container[int] = ()) -> list[Shape]:
+    solid = [o for o in m.objects if o.kind in colours.OBJECTS and o.id not in left_out]
     # A marker as large as this is an extent, such as the playable area, and no place.
     large = m.labels.size * m.frame.cell_size**2 / 4
     markers = [o for o in m.objects if o.kind == "marker" and o.width * o.height < large]

@@ -9,15 +9,20 @@ WHERE own.role = 'main';
 
 -- Returns one start's measures, each with the place to look and the share by which starts may
 -- differ in it. A measure that does not apply, such as the way to a missing third, is NULL.
-CREATE OR REPLACE FUNCTION terrain_data.start_measures(map_name text, own integer)
-RETURNS TABLE (rank bigint, measure text, value float8, tolerance float8, geom geometry)
+-- `shape` is the thing measured. For a distance it is the straight line between the ends, and the
+-- viewer draws the way over ground instead if the measure's name has "ground distance" in it.
+CREATE OR REPLACE FUNCTION terrain_data.measures_of_start(map_name text, own integer)
+RETURNS TABLE (
+    rank bigint, measure text, value float8, tolerance float8, geom geometry, shape geometry
+)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
     WITH held AS (
         SELECT wanted.role, wanted.n, r.base, r.regions, r.entrances, r.distance, b.resources,
-            coalesce(b.geom, home.geom) AS geom, ST_Distance(b.geom, home.geom) AS air
+            coalesce(b.geom, home.geom) AS geom, ST_Distance(b.geom, home.geom) AS air,
+            ST_MakeLine(home.geom, b.geom) AS line
         FROM unnest('{main,natural,third}'::text[]) WITH ORDINALITY wanted (role, n)
         JOIN terrain.bases home ON home.map = map_name AND home.id = own
         LEFT JOIN LATERAL (
@@ -47,7 +52,7 @@ BEGIN
     ),
     -- A base counts wholly for a start from 1.2 times as near as any other, and half if as near.
     claims AS (
-        SELECT b.resources, b.minerals, b.gas, CASE
+        SELECT b.geom, b.resources, b.minerals, b.gas, CASE
             WHEN b.id = own THEN 1
             WHEN mine = 'Infinity' OR b.is_start THEN 0
             WHEN theirs = 'Infinity' THEN 1
@@ -57,44 +62,53 @@ BEGIN
             SELECT * FROM terrain.bases b WHERE b.map = map_name AND b.id = reach.id OFFSET 0
         ) b
     )
-    SELECT 10 * h.n + m.n, h.role || ' ' || m.name, m.value::float8, m.tolerance::float8, m.geom
+    SELECT 10 * h.n + m.n, h.role || ' ' || m.name, m.value::float8, m.tolerance::float8, m.geom,
+        m.shape
     FROM held h,
         LATERAL (
-            SELECT count(*), sum(c.open_width) AS width,
+            SELECT count(*), sum(c.open_width) AS width, ST_Collect(c.geom) AS lines,
                 (array_agg(c.center ORDER BY c.open_width DESC, c.id))[1] AS center
             FROM terrain.chokepoints c WHERE c.map = map_name AND c.id = ANY (h.entrances)
         ) doors,
         LATERAL (
             SELECT count(*), avg(ST_Distance(o.geom, h.geom)) AS distance,
-                ST_Centroid(ST_Collect(o.geom)) AS center
+                ST_Centroid(ST_Collect(o.geom)) AS center, ST_Collect(o.geom) AS points,
+                ST_Collect(ST_MakeLine(h.geom, o.geom)) AS lines
             FROM terrain.objects o WHERE o.map = map_name AND o.id = ANY (h.resources)
         ) mined,
         LATERAL (
+            SELECT sum(r.buildable_area) AS area, ST_Collect(r.geom) AS polygons
+            FROM terrain.regions r WHERE r.map = map_name AND r.id = ANY (h.regions)
+        ) room,
+        LATERAL (
             VALUES
-                (1, 'ground distance', h.distance, 0.1, h.geom),
-                (2, 'air distance', h.air, 0.1, h.geom),
-                (3, 'room to build', (
-                    SELECT sum(r.buildable_area) FROM terrain.regions r
-                    WHERE r.map = map_name AND r.id = ANY (h.regions)
-                ), 0.15, h.geom),
-                (4, 'entrances', doors.count, 0, coalesce(doors.center, h.geom)),
-                (5, 'entrance width', doors.width, 0.1, coalesce(doors.center, h.geom)),
-                (6, 'resources', mined.count, 0, coalesce(mined.center, h.geom)),
-                (7, 'mining distance', mined.distance, 0.05, coalesce(mined.center, h.geom))
-        ) m (n, name, value, tolerance, geom)
+                (1, 'ground distance', h.distance, 0.1, h.geom, h.line),
+                (2, 'air distance', h.air, 0.1, h.geom, h.line),
+                (3, 'room to build', room.area, 0.15, h.geom, room.polygons),
+                (4, 'entrances', doors.count, 0, coalesce(doors.center, h.geom), doors.lines),
+                (5, 'entrance width', doors.width, 0.1, coalesce(doors.center, h.geom),
+                    doors.lines),
+                (6, 'resources', mined.count, 0, coalesce(mined.center, h.geom), mined.points),
+                (7, 'mining distance', mined.distance, 0.05, coalesce(mined.center, h.geom),
+                    mined.lines)
+        ) m (n, name, value, tolerance, geom, shape)
     WHERE CASE h.role WHEN 'main' THEN m.n > 2 WHEN 'third' THEN m.n <= 2 ELSE true END
     UNION ALL
-    SELECT 40 + m.n, m.name, m.value::float8, m.tolerance::float8, h.geom
+    SELECT 40 + m.n, m.name, m.value::float8, m.tolerance::float8, h.geom, m.shape
     FROM held h,
         (
-            SELECT min(reach.mine) AS ground, min(ST_Distance(s.geom, home.geom)) AS air,
-                avg(reach.mine) AS mean
-            FROM starts s JOIN reach USING (id), starts home WHERE home.id = own AND s.id <> own
+            SELECT min(reach.mine) AS ground, min(ST_Length(line)) AS air, avg(reach.mine) AS mean,
+                (array_agg(line ORDER BY reach.mine, s.id))[1] AS by_ground,
+                (array_agg(line ORDER BY ST_Length(line), s.id))[1] AS by_air,
+                ST_Collect(line) AS lines
+            FROM starts s JOIN reach USING (id), starts home, ST_MakeLine(home.geom, s.geom) line
+            WHERE home.id = own AND s.id <> own
         ) enemies,
         (
             SELECT sum(share * cardinality(resources)) AS count,
                 sum(share * minerals) FILTER (WHERE is_known) AS minerals,
-                sum(share * gas) FILTER (WHERE is_known) AS gas
+                sum(share * gas) FILTER (WHERE is_known) AS gas,
+                ST_Collect(claims.geom) FILTER (WHERE share > 0) AS bases
             -- A game may tell the amounts only near home.
             FROM claims, (
                 SELECT bool_and(o.amount IS NOT NULL) AS is_known FROM terrain.objects o
@@ -103,29 +117,33 @@ BEGIN
         ) near,
         LATERAL (
             VALUES
-                (1, 'nearest enemy ground distance', enemies.ground, 0.1),
-                (2, 'nearest enemy air distance', enemies.air, 0.1),
-                (3, 'mean enemy ground distance', enemies.mean, 0.1),
-                (4, 'nearest resources', near.count, 0.1),
-                (5, 'nearest minerals', near.minerals, 0.1),
-                (6, 'nearest gas', near.gas, 0.1)
-        ) m (n, name, value, tolerance)
+                (1, 'nearest enemy ground distance', enemies.ground, 0.1, enemies.by_ground),
+                (2, 'nearest enemy air distance', enemies.air, 0.1, enemies.by_air),
+                (3, 'mean enemy ground distance', enemies.mean, 0.1, enemies.lines),
+                (4, 'nearest resources', near.count, 0.1, near.bases),
+                (5, 'nearest minerals', near.minerals, 0.1, near.bases),
+                (6, 'nearest gas', near.gas, 0.1, near.bases)
+        ) m (n, name, value, tolerance, shape)
     WHERE h.role = 'main';
 END $$;
 
 -- `spread` is how far the least value falls short of the greatest, as a share of that.
 CREATE OR REPLACE VIEW terrain.balance AS
-SELECT map, measure, start, value, spread, spread > tolerance + 1e-9 AS is_unequal, geom, rank
+SELECT map, measure, start, value, spread, spread > tolerance + 1e-9 AS is_unequal, geom, rank,
+    tolerance, shape
 FROM (
     SELECT r.map, r.start, m.*, CASE
         WHEN count(m.value) OVER starts NOT IN (0, count(*) OVER starts) THEN 1
         WHEN min(m.value) OVER starts IS NOT DISTINCT FROM max(m.value) OVER starts THEN 0
         ELSE 1 - min(m.value) OVER starts / max(m.value) OVER starts
     END AS spread
-    FROM terrain.roles r, terrain_data.start_measures(r.map, r.start) m
+    FROM terrain.roles r, terrain_data.measures_of_start(r.map, r.start) m
     WHERE r.role = 'main'
     WINDOW starts AS (PARTITION BY r.map, m.measure)
 ) measured;
+
+-- Release 0.1.2's view used this, so it can go only now.
+DROP FUNCTION IF EXISTS terrain_data.start_measures;
 
 CREATE OR REPLACE VIEW terrain.balance_summary AS
 SELECT map, count(DISTINCT start) AS starts, NOT bool_or(is_unequal) AS is_balanced,
