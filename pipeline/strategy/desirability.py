@@ -14,7 +14,7 @@ from pipeline.model import checks
 from pipeline.model.frame import PointLike, as_points
 from pipeline.state import State
 from pipeline.strategy.places import Place, best_places, one_point
-from pipeline.strategy.sight import SIGHT, Rays, Surface, fan, follow, surface_of, viewshed
+from pipeline.strategy.sight import SIGHT, Rays, Surface, fan, look, new_view, surface_of, viewshed
 
 RAYS = 24
 #: Something gives cover if it is within this share of the range of sight.
@@ -209,25 +209,25 @@ def _survey(
 ) -> None:
     """Fill in the first four layers. A step weighs as its distance, since rays fan out."""
     passability, cover, visibility, line_of_fire = shares[0], shares[1], shares[2], shares[3]
-    ray_count, step_count = rays.down.shape
-    sees, is_seen = np.empty(step_count, np.bool_), np.empty(step_count, np.bool_)
+    ray_count, view = len(rays.down), new_view(rays)
     whole = 0.0
     for distance in rays.distance.ravel():
         if distance <= sight:
             whole += distance.item()
     for node in range(len(cells)):
         row, column = divmod(cells[node], passable.shape[1])
+        look(view, surface, rays, row, column, float(sight))
         walked = covered = watched = fired = 0.0
         for ray in range(ray_count):
-            steps, to_cover = follow(surface, rays, ray, row, column, sight, sees, is_seen)
-            covered += to_cover <= COVER * sight
+            covered += view.to_cover[ray] <= COVER * sight
             is_open = True
-            for step in range(steps):
-                is_ground = passable[row + rays.down[ray, step], column + rays.across[ray, step]]
+            for step in range(view.steps[ray]):
+                y, x = row + rays.down[ray, step], column + rays.across[ray, step]
+                is_ground = passable[np.uint32(y), np.uint32(x)]
                 weight = rays.distance[ray, step] * is_ground
                 is_open &= is_ground
                 walked += weight * is_open
-                watched += weight * is_seen[step]
-                fired += weight * sees[step]
+                watched += weight * view.is_seen[ray, step]
+                fired += weight * view.sees[ray, step]
         passability[node], cover[node] = walked / whole, covered / ray_count
         visibility[node], line_of_fire[node] = watched / whole, fired / whole

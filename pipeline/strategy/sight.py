@@ -51,6 +51,18 @@ class Rays(NamedTuple):
     distance: NDArray[np.float32]
 
 
+class View(NamedTuple):
+    """What one cell sees along each of its rays."""
+
+    #: How many steps are in range and on the map.
+    steps: NDArray[np.int64]
+    #: The distance to the first thing above the eye.
+    to_cover: NDArray[np.float64]
+    #: By `[ray, step]`, whether it sees the ground there, and is seen by an eye there.
+    sees: NDArray[np.bool_]
+    is_seen: NDArray[np.bool_]
+
+
 def vision_blockers(m: Any) -> NDArray[np.bool_]:
     """Return the cells of grass, smoke and the like, which hide what is behind them."""
     terrain = m.terrain
@@ -125,9 +137,9 @@ def line_of_sight(m: Any, eye: PointLike, target: PointLike) -> bool:
         return True
     surface, angle = surface_of(m.state), math.atan2(down, across)
     rays = rays_at(np.array([angle]), abs(down) + abs(across), surface.is_real)
-    sees, is_seen = np.zeros((2, rays.down.shape[1]), np.bool_)
-    follow(surface, rays, 0, row, column, math.inf, sees, is_seen)
-    return bool(sees[np.hypot(rays.y - down, rays.x - across).argmin()])
+    view = new_view(rays)
+    look(view, surface, rays, row, column, math.inf)
+    return bool(view.sees[0, np.hypot(rays.y - down, rays.x - across).argmin()])
 
 
 def viewshed(
@@ -157,58 +169,60 @@ def _mark(
     rays: Rays,
     inward: bool,
 ) -> None:
-    sees, is_seen = np.empty(rays.down.shape[1], np.bool_), np.empty(rays.down.shape[1], np.bool_)
-    wanted = is_seen if inward else sees
+    view = new_view(rays)
+    wanted = view.is_seen if inward else view.sees
     for unit in range(len(cells)):
         row, column = divmod(cells[unit], marked.shape[1])
         marked[row, column] = True
-        for ray in range(len(rays.down)):
-            steps, _ = follow(surface, rays, ray, row, column, radii[unit], sees, is_seen)
-            for step in range(steps):
-                marked[row + rays.down[ray, step], column + rays.across[ray, step]] |= wanted[step]
+        look(view, surface, rays, row, column, radii[unit])
+        for ray in range(len(view.steps)):
+            for step in range(view.steps[ray]):
+                y, x = row + rays.down[ray, step], column + rays.across[ray, step]
+                marked[y, x] |= wanted[ray, step]
 
 
-@inline
-def follow(
-    surface: Surface,
-    rays: Rays,
-    ray: int,
-    row: int,
-    column: int,
-    radius: float,
-    sees: NDArray[np.bool_],
-    is_seen: NDArray[np.bool_],
-) -> tuple[int, float]:
-    """Note, for each step of a ray from a cell, whether the cell sees it and is seen from it.
+@kernel
+def new_view(rays: Rays) -> View:
+    count, shape = len(rays.down), rays.down.shape
+    sees, is_seen = np.empty(shape, np.bool_), np.empty(shape, np.bool_)
+    return View(np.empty(count, np.int64), np.empty(count), sees, is_seen)
 
-    Return the number of steps, and the distance to the first thing above the eye. A screen that
-    the ray starts in hides nothing, so a building is seen when its wall is.
+
+@kernel
+def look(view: View, surface: Surface, rays: Rays, row: int, column: int, radius: float) -> None:
+    """Fill in the view from a cell.
+
+    A screen that a ray starts in hides nothing, so a building is seen when its wall is.
     """
-    height, screen, is_real = surface
+    (height, screen, is_real), (steps, to_cover, sees, is_seen) = surface, view
     rows, columns = height.shape
-    level, is_inside, cover = height[row, column], screen[row, column], np.inf
-    # The highest thing so far, and the steepest slopes to anything from the eye and from its foot.
-    highest, from_eye, from_foot = 0.0, -np.inf, -np.inf
-    for step in range(len(sees)):
-        y, x = row + rays.down[ray, step], column + rays.across[ray, step]
-        distance = rays.distance[ray, step]
-        if distance > radius or not (0 <= y < rows and 0 <= x < columns):
-            return step, cover
-        is_inside &= screen[y, x]
-        stands = screen[y, x] and not is_inside
-        if is_real:
-            rise = _between(height, row + rays.y[ray, step], column + rays.x[ray, step]) - level
-            sees[step] = (rise - EYE) / distance >= from_eye - 1e-6
-            is_seen[step] = (rise + EYE) / distance >= from_foot - 1e-6
-            from_eye = max(from_eye, (rise + stands - EYE) / distance)
-            from_foot = max(from_foot, (rise + stands) / distance)
-        else:
-            rise = height[y, x] - level
-            sees[step], is_seen[step] = max(highest, rise) <= EYE, highest <= rise + EYE
-            highest = max(highest, rise + stands)
-        if rise + stands > EYE:
-            cover = min(cover, distance)
-    return len(sees), cover
+    level = height[row, column]
+    for ray in range(len(steps)):
+        count, cover, is_inside = 0, np.inf, screen[row, column]
+        # The highest thing so far, and the steepest slopes to any from the eye and from its foot.
+        highest, from_eye, from_foot = 0.0, -np.inf, -np.inf
+        for step in range(sees.shape[1]):
+            y, x = np.uint32(row + rays.down[ray, step]), np.uint32(column + rays.across[ray, step])
+            distance = rays.distance[ray, step]
+            if distance > radius or y >= rows or x >= columns:
+                break
+            is_inside &= screen[y, x]
+            stands = screen[y, x] & ~is_inside
+            if is_real:
+                rise = _between(height, row + rays.y[ray, step], column + rays.x[ray, step]) - level
+                sees[ray, step] = (rise - EYE) / distance >= from_eye - 1e-6
+                is_seen[ray, step] = (rise + EYE) / distance >= from_foot - 1e-6
+                from_eye = max(from_eye, (rise + stands - EYE) / distance)
+                from_foot = max(from_foot, (rise + stands) / distance)
+            else:
+                rise = height[y, x] - level
+                sees[ray, step] = max(highest, rise) <= EYE
+                is_seen[ray, step] = highest <= rise + EYE
+                highest = max(highest, rise + stands)
+            if rise + stands > EYE:
+                cover = min(cover, distance)
+            count += 1
+        steps[ray], to_cover[ray] = count, cover
 
 
 @inline
