@@ -208,10 +208,14 @@ class Map:
         return self.navigator.nearest(point, targets, radius)
 
     def distance_field(
-        self, sources: ArrayLike, radius: float = 0, limit: float = np.inf
+        self,
+        sources: ArrayLike,
+        radius: float = 0,
+        limit: float = np.inf,
+        cost: ArrayLike | None = None,
     ) -> NDArray[np.float64]:
-        """Return each cell's ground distance to the nearest source; infinite past `limit`."""
-        return self.navigator.distance_field(sources, radius, limit)
+        """Return each cell's ground distance, or least cost, to a source; infinite past `limit`."""
+        return self.navigator.distance_field(sources, radius, limit, cost)
 
     def snap(self, point: PointLike, radius: float = 0) -> Point | None:
         """Return where a path from this point starts, or None if no ground is near enough."""

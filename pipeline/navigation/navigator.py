@@ -19,7 +19,7 @@ from pipeline.navigation.exact.ways import Ways
 from pipeline.navigation.lines import NO_COST, centres, measure, smooth_way
 from pipeline.navigation.playable import playable_area
 from pipeline.navigation.snap import Ground, exits, step_out
-from pipeline.navigation.weighted import CLOSED, cheapest_way, check_cost
+from pipeline.navigation.weighted import CLOSED, cheapest_field, cheapest_way, check_cost
 
 #: On a larger map than this the first question does not wait for an index.
 EAGER_CELLS = 1024**2
@@ -93,12 +93,20 @@ class Navigator:
         return Nearest(int(distances.argmin()), float(distances.min()) * self.frame.cell_size)
 
     def distance_field(
-        self, sources: ArrayLike, radius: float = 0, limit: float = math.inf
+        self,
+        sources: ArrayLike,
+        radius: float = 0,
+        limit: float = math.inf,
+        cost: ArrayLike | None = None,
     ) -> NDArray[np.float64]:
-        """Return each cell's ground distance to the nearest source; infinite past `limit`."""
+        """Return each cell's ground distance, or least cost, to a source; infinite past `limit`."""
         ways = self._ways(radius)
         cells = self._exits(sources, ways, radius)
-        distance = flood(ways.free, cells[cells >= 0], limit=self.in_cells("limit", limit)).distance
+        cells, limit = cells[cells >= 0], self.in_cells("limit", limit)
+        if cost is None:
+            distance = flood(ways.free, cells, limit=limit).distance
+        else:
+            distance = cheapest_field(ways.free, check_cost(cost, ways.free.shape), cells, limit)
         distance *= self.frame.cell_size
         return distance
 
@@ -152,6 +160,10 @@ class Navigator:
     def walkway(self, radius: float) -> NDArray[np.bool_]:
         """Return the cells that a unit of this radius may walk on. Do not change them."""
         return self._ways(radius).free
+
+    def exit_cells(self, points: ArrayLike, radius: float) -> NDArray[np.int64]:
+        """Return, for each point, a row of the cells where a way may start; -1 for none."""
+        return self._exits(points, self._ways(radius), radius)
 
     def ground_cells(self, points: ArrayLike) -> NDArray[np.int64]:
         """Return the cell that each point snaps to, or -1."""
