@@ -1,13 +1,12 @@
 """A python-sc2 bot that carries its maps as snapshots, and needs no database in a game.
 
-At home, play each map once with `--learn`: the bot analyses it and writes
-`snapshots/<fingerprint>.npz`. Ship that folder with the bot.
+At home, play each map once with `--learn`: the bot analyses it, stores it under its fingerprint,
+and writes its snapshot into `snapshots`. For a ladder, put this file in a bundle of those maps:
 
-    python examples/sc2_bot.py MAP_NAME [--learn]
+    python examples/sc2_bot.py MAP_NAME --learn
+    terrain bundle NAME... -o my-bot && cp examples/sc2_bot.py my-bot
 
-Look-ups need no compiled code. Paths do, so `warm_up` asks for each kind before the game starts.
-On a machine's first run that compiles them, which takes some seconds; numba keeps the result
-beside the package, or in NUMBA_CACHE_DIR, for later runs.
+On a map that it has not learnt, it still scouts and builds.
 """
 
 import argparse
@@ -16,52 +15,72 @@ from pathlib import Path
 from sc2 import maps
 from sc2.bot_ai import BotAI
 from sc2.data import Difficulty, Race
+from sc2.ids.unit_typeid import UnitTypeId
 from sc2.main import run_game
 from sc2.player import Bot, Computer
 from sc2.position import Point2
+from sc2.unit import Unit
 
 import pipeline
 
-SNAPSHOTS = Path(__file__).with_name("snapshots")
+HERE = Path(__file__).parent
+#: A bundle has its snapshots beside its `pipeline`.
+SNAPSHOTS = HERE if (HERE / "pipeline").is_dir() else HERE / "snapshots"
 WORKER_RADIUS = 0.375
 
 
 class Scout(BotAI):
-    """Sends one worker to the enemy's natural, and one to its own natural's entrance."""
+    """Scouts the enemy's natural, guards its own natural's entrance, and builds a depot."""
 
     def __init__(self, snapshots: Path = SNAPSHOTS, learn: bool = False) -> None:
         self.snapshots, self.learn = snapshots, learn
 
     async def on_start(self) -> None:
         terrain = pipeline.from_sc2(self)
-        snapshot = self.snapshots / f"{terrain.fingerprint}.npz"
-        if self.learn and not snapshot.exists():
-            self.snapshots.mkdir(exist_ok=True)
+        if self.learn and not pipeline.find_map(terrain, self.snapshots).has_regions:
             with pipeline.connect() as db:
-                db.analyze(terrain, terrain.fingerprint).save(snapshot)
-        self.map = pipeline.load(snapshot)
-        self.map.prepare()
+                m = db.analyze(terrain, terrain.fingerprint, replace=True)
+            self.snapshots.mkdir(exist_ok=True)
+            m.save(self.snapshots / f"{m.fingerprint}.npz")
+        self.map = pipeline.Sc2Map(self, self.snapshots)
+        self.scout, self.guard, self.builder = (worker.tag for worker in self.workers[:3])
 
     async def on_step(self, iteration: int) -> None:
-        if iteration:
-            return
-        m, (scout, guard, *_) = self.map, self.workers
-        if theirs := m.role(self.enemy_start_locations[0], "natural"):
-            goal = m.bases[theirs.base - 1].position
-            if path := m.path(scout.position, goal, WORKER_RADIUS, smooth=True):
-                for waypoint in path.points[1:].tolist():
-                    scout.move(Point2(waypoint), queue=True)
-        if (ours := m.role(self.start_location, "natural")) and ours.entrances:
-            guard.move(Point2(m.chokepoints[ours.entrances[0] - 1].center))
+        has_changed = self.map.update()
+        if (scout := self.workers.find_by_tag(self.scout)) and (has_changed or not iteration):
+            self.send_scout(scout)
+        if (builder := self.workers.find_by_tag(self.builder)) and self.minerals >= 100:
+            self.build_depot(builder)
+        if (guard := self.workers.find_by_tag(self.guard)) and not iteration:
+            guard.move(self.natural_of(self.start_location)[1])
+
+    def natural_of(self, start: Point2) -> tuple[Point2, Point2]:
+        """Return the natural and its entrance. With no regions, the next base is both."""
+        m = self.map
+        if m.has_regions and (natural := m.role(start, "natural")) and natural.entrances:
+            return m.base(natural.base).position, m.chokepoint(natural.entrances[0]).center
+        halls = [base.position for base in m.bases if not base.is_start]
+        nearest = m.nearest(start, halls)
+        return (halls[nearest.target] if nearest else start,) * 2
+
+    def send_scout(self, scout: Unit) -> None:
+        goal, _ = self.natural_of(self.enemy_start_locations[0])
+        if path := self.map.path(scout, goal, WORKER_RADIUS, smooth=True):
+            for number, waypoint in enumerate(path.points[1:]):
+                scout.move(waypoint, queue=number > 0)
+
+    def build_depot(self, builder: Unit) -> None:
+        if self.supply_left < 4 and not (builder.is_constructing_scv or self.placeholders):
+            field = self.map.influence(self.workers, 1)
+            if site := self.map.place(field, "asset", (2, 2), home=builder):
+                builder.build(UnitTypeId.SUPPLYDEPOT, site.position)
 
 
 def warm_up(snapshots: Path = SNAPSHOTS) -> None:
-    """Ask any snapshot what the bot will ask, so that nothing is compiled during the game."""
+    """Outside a bundle, a call is compiled on its first use. Do that before the game starts."""
     for snapshot in sorted(snapshots.glob("*.npz"))[:1]:
         m = pipeline.load(snapshot)
-        m.prepare()
-        mineral = next(o for o in m.objects if o.kind == "mineral")
-        m.path(mineral.position, m.bases[-1].position, WORKER_RADIUS, smooth=True)
+        m.path(m.base(1).position, m.bases[-1].position, WORKER_RADIUS, smooth=True)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pipeline.errors import TerrainError as TerrainError
 from pipeline.version import VERSION
 
 if TYPE_CHECKING:
+    from pipeline.adapter.sc2_map import Sc2Map as Sc2Map
     from pipeline.database import Database as Database
     from pipeline.database import connect as connect
     from pipeline.formats import read as read
@@ -31,6 +32,7 @@ _HOMES = {
     "MapObject": "model.objects",
     "Point": "model.frame",
     "Profile": "model.profiles",
+    "Sc2Map": "adapter.sc2_map",
     "Terrain": "model.terrain",
     "connect": "database",
     "find_map": "map.unseen",
@@ -40,7 +42,7 @@ _HOMES = {
     "load": "map.map",
     "read": "formats",
 }
-__all__ = ["TerrainError", *_HOMES]
+__all__ = ["TerrainError", *(name for name in _HOMES if name != "Sc2Map")]  # it needs an extra
 __version__ = VERSION
 
 

@@ -9,7 +9,18 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pipeline.cli import analyze, balance, db, export, generate, influence, path, query, render
+from pipeline.cli import (
+    analyze,
+    balance,
+    bundle,
+    db,
+    export,
+    generate,
+    influence,
+    path,
+    query,
+    render,
+)
 from pipeline.errors import TerrainError
 from pipeline.version import VERSION
 
@@ -23,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"terrain {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (analyze, balance, db, export, generate, influence, path, query, render):
+    for module in (analyze, balance, bundle, db, export, generate, influence, path, query, render):
         module.register(commands)
     arguments = parser.parse_args(argv)
     try:

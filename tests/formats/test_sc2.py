@@ -8,42 +8,24 @@ from tests.shared import MAPS, real_maps
 
 pytest.importorskip("sc2")
 
-from s2clientprotocol import sc2api_pb2 as api
 from sc2.bot_ai import BotAI
 from sc2.ids.unit_typeid import UnitTypeId
 
-from tests.formats.bots import prepare, replies, set_grid
-
-STRUCTURE, OWN, NEUTRAL = 8, 1, 3
+from tests.formats.bots import OWN, add_unit, blank_replies, prepare, replies, set_grid
 
 
 def small_game(*neutrals, closed=np.s_[:0], **type_ids):
     """Return a bot on 48 x 40 cells. `closed` is unbuildable, and baked into the pathing grid."""
-    data, info, observation = api.Response(), api.Response(), api.ResponseObservation()
-    start = info.game_info.start_raw
-    info.game_info.map_name = "Small"
-    info.game_info.player_info.add(player_id=1, type=1, race_requested=1, race_actual=1)
-    start.map_size.x, start.map_size.y = 48, 40
-    area = start.playable_area
-    area.p0.x, area.p0.y, area.p1.x, area.p1.y = 2, 4, 46, 38
-    start.start_locations.add(x=40.5, y=32.5)
     buildable = np.ones((40, 48), bool)
     buildable[closed] = False
-    pathable = buildable.copy()
+    pathable, height = buildable.copy(), np.full((40, 48), 191, np.uint8)
     pathable[6:11, 5:10] = False
-    set_grid(start.pathing_grid, pathable)
-    set_grid(start.placement_grid, buildable)
-    set_grid(start.terrain_height, np.full((40, 48), 191, np.uint8))
-    raw = observation.observation.raw_data
-    set_grid(raw.map_state.visibility, np.zeros((40, 48), np.uint8))
-    set_grid(raw.map_state.creep, np.zeros((40, 48), bool))
-    for tag, (name, x, y, radius) in enumerate([("CommandCenter", 7.5, 8.5, 2.75), *neutrals]):
-        number = type_ids.get(name) or UnitTypeId[name.upper()].value
-        attributes = [] if name in ("Dog", "PathingBlocker2x2") else [STRUCTURE]
-        data.data.units.add(unit_id=number, name=name, available=True, attributes=attributes)
-        unit = raw.units.add(tag=tag, unit_type=number, alliance=NEUTRAL if tag else OWN)
-        unit.pos.x, unit.pos.y, unit.radius, unit.display_type = x, y, radius, 1
-    return prepare(data, info, observation)
+    game = blank_replies(pathable, buildable, height, (40.5, 32.5), playable=(2, 4, 46, 38))
+    add_unit(game, "CommandCenter", 7.5, 8.5, 2.75, OWN)
+    for name, *place in neutrals:
+        is_structure = name not in ("Dog", "PathingBlocker2x2")
+        add_unit(game, name, *place, is_structure=is_structure, type_id=type_ids.get(name))
+    return prepare(*game)
 
 
 def test_bare_ground_and_the_playable_area():

@@ -1,0 +1,1 @@
+"""python-sc2's side of a map. No other package imports that library."""
