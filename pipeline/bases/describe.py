@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.grid.closest import closest_map
-from pipeline.model.features import Base, Sites, Unserved
+from pipeline.model.features import Base, Sites, Unserved, total_amount
 from pipeline.model.frame import Point
+from pipeline.model.keys import place_keys
 from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
 
@@ -24,11 +25,10 @@ def describe_bases(
     sites, objects = found.sites, terrain.objects
     islands = [_under(terrain, site.position, island_grid) for site in sites]
     starts = Counter(island for site, island in zip(sites, islands, strict=True) if site.is_start)
+    keys = place_keys("base", [site.position for site in sites], terrain.cell_size)
     bases = []
     for number, (site, island) in enumerate(zip(sites, islands, strict=True), 1):
         resources = [objects[n - 1] for n in site.resources if n not in gone]
-        geysers = [o for o in resources if o.kind == "geyser"]
-        gas = sum(o.amount or 0 for o in geysers)
         has_rivals = starts.total() > site.is_start
         is_reached = island and starts[island] > site.is_start
         bases.append(
@@ -37,11 +37,12 @@ def describe_bases(
                 site.position,
                 region=_under(terrain, site.position, labels) or None,
                 resources=tuple(o.id for o in resources),
-                minerals=sum(o.amount or 0 for o in resources) - gas,
-                gas=gas,
+                minerals=total_amount(resources, "mineral"),
+                gas=total_amount(resources, "geyser"),
                 is_start=site.is_start,
                 is_island=not is_reached if has_rivals else not site.is_start and island != 1,
-                is_mineral_only=bool(resources) and not geysers,
+                is_mineral_only={o.kind for o in resources} == {"mineral"},
+                key=keys[number - 1],
             )
         )
     return Table.of(Base, bases)

@@ -21,6 +21,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parsers[show].add_argument("part", nargs="?", choices=PARTS, help="print just this table")
     parsers[sql].add_argument("statement")
     parsers[delete].add_argument("name")
+    parsers[delete].add_argument("--field", help="delete just this field of the map")
 
 
 def maps(arguments: argparse.Namespace) -> None:
@@ -46,9 +47,12 @@ def sql(arguments: argparse.Namespace) -> None:
 
 
 def delete(arguments: argparse.Namespace) -> None:
-    """Delete a stored map."""
+    """Delete a stored map, or one of its fields."""
     with pipeline.connect() as db:
-        db.delete(arguments.name)
+        if arguments.field is None:
+            db.delete(arguments.name)
+        else:
+            db.delete_field(arguments.name, arguments.field)
 
 
 def _print(db: Any, part: str, name: str | None, style: str, title: str = "") -> None:

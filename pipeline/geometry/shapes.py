@@ -10,6 +10,7 @@ from pipeline.geometry.nodes import Nodes
 from pipeline.geometry.simplify import Outlines
 from pipeline.model.features import Obstacle
 from pipeline.model.frame import Frame
+from pipeline.model.keys import obstacle_keys
 from pipeline.model.table import Table
 
 #: No other wall comes within half a cell of a corner, so this near it its own is the nearest.
@@ -62,4 +63,5 @@ def draw_obstacles(frame: Frame, outlines: Outlines) -> Table[Obstacle]:
     first_rings = np.bincount(obstacle, minlength=1).cumsum()
     kind = shapely.GeometryType.POLYGON
     polygons = shapely.from_ragged_array(kind, frame.to_map(points), (offsets, first_rings))
-    return Table(Obstacle, polygon=shapely.to_wkb(polygons).tolist())
+    keys = obstacle_keys(polygons, frame.cell_size)
+    return Table(Obstacle, polygon=shapely.to_wkb(polygons).tolist(), key=keys)

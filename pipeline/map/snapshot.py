@@ -107,11 +107,17 @@ def _terrain(archive: zipfile.ZipFile, facts: dict[str, Any], objects: Any) -> T
 
 def _read(archive: zipfile.ZipFile) -> Record:
     facts = _facts(archive)
-    parts: dict[str, Any] = tables_of_format_1(facts) if facts["format"] == 1 else _unpack(archive)
+    parts: dict[str, Any]
+    if facts["format"] == 1:
+        terrain = _terrain(archive, facts, facts["terrain"]["objects"])
+        parts = tables_of_format_1(facts, terrain)
+    else:
+        parts = _unpack(archive)
+        terrain = _terrain(archive, facts, parts.pop("objects"))
     parts |= {name: _array(archive, name) for name in _ARRAYS}
     record = Record(
         name=facts["name"],
-        terrain=_terrain(archive, facts, parts.pop("objects")),
+        terrain=terrain,
         gone=frozenset(facts["gone"]),
         buildings=frozenset(map(tuple, facts["buildings"])),
         **parts,

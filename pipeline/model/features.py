@@ -1,14 +1,17 @@
 """What the analysis finds. Lengths and areas are in map units; features name each other by id.
 
 Ids count from 1 in each kind of feature, so the feature with id `n` is at index `n - 1`.
+A new analysis may give other ids, but a `key` stays while its feature does: see `keys.py`.
 Each field here is also a column: see `table.py`.
 """
 
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, cast
 
 from pipeline.model.frame import Point
+from pipeline.model.objects import MapObject
 from pipeline.model.shapes import LineString, Polygon, lazy_shapes
 from pipeline.model.table import Kind
 
@@ -18,6 +21,7 @@ from pipeline.model.table import Kind
 class Obstacle:
     id: int
     polygon: Polygon
+    key: str
 
 
 @lazy_shapes
@@ -40,6 +44,12 @@ class Region:
     bases: tuple[int, ...]
     #: Regions that a ground unit can now walk between share this number. 1 is the largest island.
     island: int
+    key: str
+
+    @property
+    def is_scrap(self) -> bool:
+        """Whether it is a scrap of ground, with no base and no neighbour."""
+        return not self.bases and not self.neighbors
 
     @property
     def hull(self) -> Polygon:
@@ -71,6 +81,7 @@ class Chokepoint:
     open_width: float
     #: The objects that close it or narrow it, and can go away.
     obstructions: tuple[int, ...]
+    key: str
 
     @property
     def regions(self) -> tuple[int, int]:
@@ -109,13 +120,20 @@ class Base:
     #: None only for a start that the map puts on blocked ground.
     region: int | None
     resources: tuple[int, ...]
-    #: The sums of the amounts that the map gives.
-    minerals: Annotated[int, Kind.BIG_INTEGER]
-    gas: Annotated[int, Kind.BIG_INTEGER]
+    #: The sums of the amounts that the map gives; None if it leaves one of them out.
+    minerals: Annotated[int, Kind.BIG_INTEGER] | None
+    gas: Annotated[int, Kind.BIG_INTEGER] | None
     is_start: bool
     #: Whether no start, other than itself, can now be reached over ground.
     is_island: bool
     is_mineral_only: bool
+    key: str
+
+
+def total_amount(resources: Iterable[MapObject], kind: str) -> int | None:
+    """Return what the resources of one kind hold, or None if that is not known of them all."""
+    amounts = [o.amount for o in resources if o.kind == kind]
+    return None if None in amounts else sum(filter(None, amounts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +167,7 @@ class Area:
     center: Point
     #: The contour round a hill: all of it is at least this high. None for the other kinds.
     height: float | None
+    key: str
 
 
 class Unserved(NamedTuple):

@@ -55,6 +55,7 @@ def feature_layers(record: Record) -> dict[str, FeatureLayer]:
         "bases": _layer("Point", record.bases, shapely.points(halls)),
         "roles": _layer("Point", record.roles, shapely.points(halls[record.roles["base"] - 1])),
     }
+    layers["regions"].columns["is_scrap"] = Column(bool, [r.is_scrap for r in record.regions])
     for name, kind in (("is_ramp", bool), ("blocked", bool), ("blockers", tuple)):
         values = [getattr(chokepoint, name) for chokepoint in record.chokepoints]
         layers["chokepoints"].columns[name] = Column(kind, values)

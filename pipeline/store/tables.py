@@ -63,8 +63,9 @@ def _table(layout: Layout) -> Table:
     if layout.name == "walls":  # which are only ever found by their place, so need no key
         parts = [*_required(Integer, "map_id"), *_required(Integer, "id", server_default="0")]
     for column in layout.columns:
-        # A backup of format 0001 lacks a region's lists, which `convert` then fills.
-        default = "{}" if (layout.name, column.kind) == ("regions", Kind.INTEGERS) else None
+        # A backup of format 0001 lacks keys and a region's lists, which `convert` then fills.
+        default = "" if column.name == "key" else None
+        default = "{}" if (layout.name, column.kind) == ("regions", Kind.INTEGERS) else default
         sql_type, is_optional = _TYPES[column.kind], column.is_optional
         parts.append(
             Column(sql_name(column), sql_type, nullable=is_optional, server_default=default)

@@ -12,6 +12,7 @@ from pipeline.grid.components import Runs, find_runs, paint
 from pipeline.grid.jit import kernel
 from pipeline.grid.masks import grown
 from pipeline.model.features import Area
+from pipeline.model.keys import place_keys
 from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
 
@@ -49,12 +50,14 @@ def find_areas(terrain: Terrain) -> Table[Area]:
     corners, owners, cells, moments = _hulls(numbers, rows, starts, ends, len(kinds))
     frame = terrain.frame
     hulls = shapely.polygons(shapely.linearrings(frame.to_map(corners), indices=owners))
+    names, centers = [kind for kind, _ in kinds], frame.to_map(moments / cells[:, None])
     return Table(
         Area,
-        kind=[kind for kind, _ in kinds],
+        key=place_keys(names, centers, frame.cell_size),
+        kind=names,
         area=cells * frame.cell_size**2,
         hull=list(shapely.to_wkb(hulls)),
-        center=frame.to_map(moments / cells[:, None]),
+        center=centers,
         height=np.array([np.nan if height is None else height for _, height in kinds]),
     )
 

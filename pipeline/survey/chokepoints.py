@@ -11,6 +11,7 @@ from pipeline.grid.closest import closest_map
 from pipeline.grid.ragged import ranges
 from pipeline.model.features import Chokepoint, Region
 from pipeline.model.frame import Frame
+from pipeline.model.keys import place_keys
 from pipeline.model.table import MISSING, Table
 from pipeline.model.terrain import Terrain
 from pipeline.survey.gaps import Gaps
@@ -40,10 +41,12 @@ def measure_chokepoints(
     level_b = _level(terrain, labels, regions, region_b, ends, forward)
     is_ramp = np.abs(level_a - level_b) >= terrain.profile.level_step
     mouths = frame.to_map(nodes.mouths)
+    centers = frame.to_map(ends.mean(axis=1))
     return Table(
         Chokepoint,
+        key=place_keys("chokepoint", centers, frame.cell_size),
         line=lines,
-        center=frame.to_map(ends.mean(axis=1)),
+        center=centers,
         region_a=region_a,
         region_b=region_b,
         width=cells * frame.cell_size,

@@ -12,6 +12,7 @@ from pipeline.grid.ragged import Ragged
 from pipeline.grid.rasterize import polygon_rings, rasterize
 from pipeline.model.features import Base, Region
 from pipeline.model.frame import Frame
+from pipeline.model.keys import region_keys
 from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
 
@@ -36,12 +37,14 @@ def measure_regions(
     label, is_buildable, cells = _stretches(labels, terrain.buildable)
     sides = nodes.regions.astype(np.int64)
     pairs = np.unique(sides * (count + 1) + sides[:, ::-1])
+    shapes = shapely.from_wkb(np.array(polygons, object))
     return Table(
         Region,
+        key=region_keys(shapes, size),
         polygon=polygons,
         center=terrain.frame.to_map(nodes.centres),
         openness=nodes.radius * size,
-        area=shapely.area(shapely.from_wkb(np.array(polygons, object))),
+        area=shapely.area(shapes),
         buildable_area=np.bincount(label, cells * is_buildable, count + 1)[1:] * size**2,
         height=medians(labels, terrain.height, count).astype(float),
         is_corridor=nodes.is_corridor,

@@ -33,13 +33,15 @@ SELECT terrain_data.fid(m.id, o.id), m.name AS map, o.id, o.geom, o.kind, o.name
 FROM terrain_data.objects o JOIN terrain_data.maps m ON (m.id, m.name) = (o.map_id, o.map);
 
 CREATE OR REPLACE VIEW terrain.obstacles AS
-SELECT terrain_data.fid(m.id, o.id), m.name AS map, o.id, o.geom, ST_Area(o.geom) AS area
+SELECT terrain_data.fid(m.id, o.id), m.name AS map, o.id, o.geom, ST_Area(o.geom) AS area,
+    o.key
 FROM terrain_data.obstacles o JOIN terrain_data.maps m ON (m.id, m.name) = (o.map_id, o.map);
 
 CREATE OR REPLACE VIEW terrain.regions AS
 SELECT terrain_data.fid(m.id, r.id), m.name AS map, r.id, r.geom, r.center, r.area, r.island,
     r.height, r.openness, r.buildable_area, r.is_corridor,
-    r.neighbors, ST_ConvexHull(r.geom) AS hull
+    r.neighbors, ST_ConvexHull(r.geom) AS hull, r.key, r.chokepoints, r.bases,
+    r.neighbors = '{}' AND r.bases = '{}' AS is_scrap
 FROM terrain_data.regions r JOIN terrain_data.maps m ON (m.id, m.name) = (r.map_id, r.map);
 
 CREATE OR REPLACE VIEW terrain.chokepoints AS
@@ -48,12 +50,12 @@ SELECT terrain_data.fid(m.id, c.id), m.name AS map, c.id, c.geom,
     c.open_width = 0 AS blocked, c.open_width, c.obstructions,
     CASE WHEN c.open_width = 0 THEN c.obstructions ELSE '{}' END AS blockers,
     c.direction[1] AS direction_x, c.direction[2] AS direction_y, c.length, c.mouth_a, c.mouth_b,
-    c.high_side IS NOT NULL AS is_ramp, c.high_side
+    c.high_side IS NOT NULL AS is_ramp, c.high_side, c.key
 FROM terrain_data.chokepoints c JOIN terrain_data.maps m ON (m.id, m.name) = (c.map_id, c.map);
 
 CREATE OR REPLACE VIEW terrain.bases AS
 SELECT terrain_data.fid(m.id, b.id), m.name AS map, b.id, b.geom, b.region, b.is_start,
-    b.is_island, b.minerals, b.gas, b.is_mineral_only, b.resources
+    b.is_island, b.minerals, b.gas, b.is_mineral_only, b.resources, b.key
 FROM terrain_data.bases b JOIN terrain_data.maps m ON (m.id, m.name) = (b.map_id, b.map);
 
 CREATE OR REPLACE VIEW terrain.unserved AS
@@ -76,5 +78,6 @@ JOIN terrain_data.maps m ON m.id = r.map_id
 JOIN terrain_data.bases b ON (b.map_id, b.map, b.id) = (m.id, m.name, r.base);
 
 CREATE OR REPLACE VIEW terrain.areas AS
-SELECT terrain_data.fid(m.id, a.id), m.name AS map, a.id, a.geom, a.kind, a.area, a.center, a.height
+SELECT terrain_data.fid(m.id, a.id), m.name AS map, a.id, a.geom, a.kind, a.area, a.center,
+    a.height, a.key
 FROM terrain_data.areas a JOIN terrain_data.maps m ON (m.id, m.name) = (a.map_id, a.map);

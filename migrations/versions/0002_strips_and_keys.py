@@ -1,4 +1,4 @@
-"""Keep the grids of ids as runs, each region's lists in its row, and each map's row counts."""
+"""Keep the grids of ids as runs, and add keys, each region's lists and each map's row counts."""
 
 import struct
 from typing import Any
@@ -19,6 +19,14 @@ TABLES = (
     *("grids", "strips", "objects", "obstacles", "walls", "regions", "chokepoints", "bases"),
     *("unserved", "areas", "roles", "gates", "patches"),
 )
+# The kind, x and y that each table's keys are made of.
+KEYS = {
+    "obstacles": ("'obstacle'", "ST_XMin(geom)", "ST_YMin(geom)"),
+    "regions": ("'region'", "ST_X(ST_PointOnSurface(geom))", "ST_Y(ST_PointOnSurface(geom))"),
+    "chokepoints": ("'chokepoint'", "ST_X(center)", "ST_Y(center)"),
+    "bases": ("'base'", "ST_X(geom)", "ST_Y(geom)"),
+    "areas": ("kind", "ST_X(center)", "ST_Y(center)"),
+}
 TILE_HEADER = struct.Struct("<57xHHB")
 PIXELS = {4: "<u1", 6: "<u2", 8: "<u4"}
 
@@ -45,6 +53,11 @@ def upgrade() -> None:
     op.add_column(
         "walls", sa.Column("id", sa.Integer, nullable=False, server_default="0"), schema=SCHEMA
     )
+    for name in KEYS:
+        key = sa.Column("key", sa.Text, nullable=False, server_default="")
+        op.add_column(name, key, schema=SCHEMA)
+    for name in ("minerals", "gas"):
+        op.alter_column("bases", name, nullable=True, schema=SCHEMA)
     counts = sa.Column("row_counts", JSONB, nullable=False, server_default="{}")
     op.add_column("maps", counts, schema=SCHEMA)
 
@@ -64,6 +77,8 @@ def convert(connection: Any) -> None:
     for number, height, width in connection.execute(listed).fetchall():
         is_whole = _pack_strips(connection, number, (height, width))
         _list_neighbours(connection, number)
+        _give_keys(connection, number)
+        _forget_unknown_amounts(connection, number)
         # A map whose grids were damaged already must not match its counts.
         damage = "{}" if is_whole else '{"strips": -1}'
         connection.execute(
@@ -100,6 +115,41 @@ def _pack_strips(connection: Any, number: int, shape: tuple[int, int]) -> bool:
             copy.write_row([number, strip, starts.tolist(), ids.itemsize, ids[starts].tobytes()])
     connection.execute(f"DELETE {own}", [number, list(GRIDS)])
     return True
+
+
+def _give_keys(connection: Any, number: int) -> None:
+    for table, (kind, x, y) in KEYS.items():
+        connection.execute(
+            f"""
+            UPDATE {SCHEMA}.{table} t SET key = concat_ws('_', place, nullif(n, 1))
+            FROM (
+                SELECT f.id, place, row_number() OVER (PARTITION BY place ORDER BY f.id) AS n
+                FROM {SCHEMA}.{table} f, (
+                    SELECT sqrt(transform[1] ^ 2 + transform[4] ^ 2), 1 / 1021::float8
+                    FROM {SCHEMA}.maps WHERE id = %(map)s
+                ) m (size, nudge), concat_ws(
+                    '_', {kind}, floor({x} / size + nudge)::int8, floor({y} / size + nudge)::int8
+                ) place
+                WHERE map_id = %(map)s
+            ) own
+            WHERE (t.map_id, t.id) = (%(map)s, own.id)
+            """,
+            {"map": number},
+        )
+
+
+def _forget_unknown_amounts(connection: Any, number: int) -> None:
+    for column, kind in (("minerals", "mineral"), ("gas", "geyser")):
+        connection.execute(
+            f"""
+            UPDATE {SCHEMA}.bases b SET {column} = NULL WHERE map_id = %s AND EXISTS (
+                SELECT FROM {SCHEMA}.objects o
+                WHERE o.map_id = b.map_id AND o.id = ANY (b.resources)
+                    AND o.kind = %s AND o.amount IS NULL
+            )
+            """,
+            [number, kind],
+        )
 
 
 def _list_neighbours(connection: Any, number: int) -> None:
