@@ -60,6 +60,14 @@ def upgrade() -> None:
         op.alter_column("bases", name, nullable=True, schema=SCHEMA)
     counts = sa.Column("row_counts", JSONB, nullable=False, server_default="{}")
     op.add_column("maps", counts, schema=SCHEMA)
+    is_upright = "transform[2] = 0 AND transform[4] = 0"
+    for name, value in (
+        ("x_origin", "transform[3]"),
+        ("y_origin", "transform[6]"),
+        ("x_step", f"CASE WHEN {is_upright} THEN transform[1] END"),
+        ("y_step", f"CASE WHEN {is_upright} THEN transform[5] END"),
+    ):
+        op.add_column("maps", sa.Column(name, sa.Double, sa.Computed(value, True)), schema=SCHEMA)
 
     # Their arguments change. Without them, an older release that is still connected stores nothing.
     op.execute(f"DROP FUNCTION IF EXISTS {SCHEMA}.chokepoint_lines, {SCHEMA}.split")

@@ -1,4 +1,4 @@
-"""`terrain maps`, `show`, `sql` and `delete`: what is stored."""
+"""`terrain maps`, `show`, `sql`, `layers` and `delete`: what is stored."""
 
 import argparse
 from typing import Any
@@ -11,7 +11,7 @@ PARTS = ("regions", "chokepoints", "bases", "roles", "unserved", "objects")
 
 def register(commands: argparse._SubParsersAction) -> None:
     parsers = {}
-    for run in (maps, show, sql, delete):
+    for run in (maps, show, sql, layers, delete):
         parser = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
         parser.set_defaults(run=run)
         parsers[run] = parser
@@ -20,6 +20,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     parsers[show].add_argument("name")
     parsers[show].add_argument("part", nargs="?", choices=PARTS, help="print just this table")
     parsers[sql].add_argument("statement")
+    parsers[layers].add_argument("name")
     parsers[delete].add_argument("name")
     parsers[delete].add_argument("--field", help="delete just this field of the map")
 
@@ -44,6 +45,15 @@ def sql(arguments: argparse.Namespace) -> None:
     """Run SQL and print its rows."""
     with pipeline.connect() as db:
         print_rows(*db.table(arguments.statement), arguments.format)
+
+
+def layers(arguments: argparse.Namespace) -> None:
+    """Make a map's layers for QGIS and GDAL, and print the name of their schema."""
+    from pipeline.store.files import query
+
+    with pipeline.connect() as db:
+        _, [(schema,)] = db.table(query("make_layers").decode(), [db.require(arguments.name)])
+    print(schema)
 
 
 def delete(arguments: argparse.Namespace) -> None:

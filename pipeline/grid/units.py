@@ -15,6 +15,9 @@ NO_WAY = 2**29
 #: Clearance counts in this many parts of a cell.
 CLEARANCE_SCALE = 4
 
+#: Obstacles whose distances differ by no more than this many cells are equally near.
+TIE = 1e-6
+
 #: The side, in cells, of each tile of a stored raster.
 RASTER_TILE = 128
 #: A grid of ids is stored in strips of this many cells, taken in reading order.

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.grid.jit import kernel
 from pipeline.grid.rasterize import polygon_rings
-from pipeline.grid.units import DIAGONAL
+from pipeline.grid.units import DIAGONAL, TIE
 from pipeline.model.frame import Frame, PointLike
 
 #: The side of a square, in cells. No segment is longer than half of it.
@@ -88,6 +88,7 @@ def _nearest(
     row, column = int(y) // SQUARE, int(x) // SQUARE
     margin = SQUARE / 2 - max(abs(x - (column + 0.5) * SQUARE), abs(y - (row + 0.5) * SQUARE))
     least, found, rival = np.inf, 0.0, np.inf
+    nearer = as_near = np.inf  # like `least` and `rival`, these are squares of distances
     for ring in range(max(down, across) if len(rows) else 0):
         for at in range(max(row - ring, 0), min(row + ring + 1, down)):
             for square in range(
@@ -100,9 +101,12 @@ def _nearest(
                         distance = (px - share * dx) ** 2 + (py - share * dy) ** 2
                         if rows[k, 4] != found:
                             rival = min(rival, max(distance, least))
-                        if distance < least or (distance == least and rows[k, 4] < found):
-                            least, found = distance, rows[k, 4]
-        if math.sqrt(least) + lead < ring * SQUARE + margin - SQUARE / 4:
+                        if distance < nearer or (distance <= as_near and rows[k, 4] < found):
+                            found = rows[k, 4]
+                        if distance < least:
+                            least, root = distance, math.sqrt(distance)
+                            nearer, as_near = max(root - TIE, 0.0) ** 2, (root + TIE) ** 2
+        if math.sqrt(as_near) + lead < ring * SQUARE + margin - SQUARE / 4:
             break
     return -1 if math.sqrt(rival) < math.sqrt(least) + lead else int(found)
 

@@ -273,7 +273,8 @@ def _id_column(table: Table) -> str | None:
 
 
 def _columns(table: Table) -> list[str]:
-    return sorted(table.columns.keys(), key=lambda name: name != _id_column(table))
+    names = [column.name for column in table.columns if column.computed is None]
+    return sorted(names, key=lambda name: name != _id_column(table))
 
 
 def _identifier(table: str) -> sql.Identifier:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Computed,
     DateTime,
     Double,
     Identity,
@@ -31,6 +32,7 @@ from pipeline.store.layout import LAYOUTS, Layout, sql_name
 metadata = MetaData(schema="terrain_data")
 
 _GEOMETRY = Geometry(geometry_type=None, spatial_index=False)
+_IS_UPRIGHT = "transform[2] = 0 AND transform[4] = 0"
 _TYPES: dict[Kind, Any] = {
     Kind.INTEGER: Integer,
     Kind.BIG_INTEGER: BigInteger,
@@ -90,6 +92,11 @@ maps = Table(
     Column("analyzed_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
     # By table, how many rows the map was stored with. It tells when some have been deleted.
     Column("row_counts", JSONB, nullable=False, server_default="{}"),
+    # Parts of the transform, which a look-up reads faster than an array. A turned map has no steps.
+    Column("x_origin", Double, Computed("transform[3]", True)),
+    Column("y_origin", Double, Computed("transform[6]", True)),
+    Column("x_step", Double, Computed(f"CASE WHEN {_IS_UPRIGHT} THEN transform[1] END", True)),
+    Column("y_step", Double, Computed(f"CASE WHEN {_IS_UPRIGHT} THEN transform[5] END", True)),
 )
 
 #: The input grids and the clearance, as tiles.

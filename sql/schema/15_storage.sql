@@ -21,16 +21,20 @@ CREATE OR REPLACE FUNCTION terrain_data.strip_grids() RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN '{labels,islands,closest_base,closest_chokepoint,patches}'::text[];
 
+CREATE OR REPLACE FUNCTION terrain_data.strip_grid(name text) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN array_position(terrain_data.strip_grids(), name);
+
 -- Returns a grid's id in one of a strip's runs. Both count from 1.
 CREATE OR REPLACE FUNCTION terrain_data.run_id(
     ids bytea, id_size integer, grid integer, run integer
 ) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE id_size
-    WHEN 1 THEN get_byte(ids, 5 * run + grid - 6)
+    WHEN 1 THEN get_byte(ids, 5 * run + (grid - 6))
     WHEN 2 THEN get_byte(ids, 10 * run + 2 * grid - 12)
         | (get_byte(ids, 10 * run + 2 * grid - 11) << 8)
-    ELSE terrain_data.entry(ids, 5 * run + grid - 6)
+    ELSE terrain_data.entry(ids, 5 * run + (grid - 6))
 END;
 
 -- Returns a grid's runs from one cell to another, both included, cut to fit.

@@ -1,4 +1,4 @@
--- What users read. `fid` is unique across maps, as QGIS needs.
+-- What users read. 90_comments.sql says what each column means.
 -- CREATE OR REPLACE can only add a view's columns at the end.
 
 CREATE OR REPLACE FUNCTION terrain_data.fid(map_id integer, id integer) RETURNS bigint

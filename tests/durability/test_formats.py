@@ -41,5 +41,8 @@ def test_the_newest_kept_backup_has_rows_in_every_table():
     with zipfile.ZipFile(newest / "backup.zip") as archive:
         kept = json.loads(archive.read("manifest.json"))["tables"]
         assert all(archive.read(f"{table}.tsv") for table in kept)
-    wanted = {table.name: set(table.columns.keys()) for table in metadata.tables.values()}
+    wanted = {
+        table.name: {column.name for column in table.columns if column.computed is None}
+        for table in metadata.tables.values()
+    }
     assert {table: set(columns) for table, columns in kept.items()} == wanted, "run make_fixtures"

@@ -15,7 +15,7 @@ def dropped(db):
     ("drop", "broken"),
     [
         ("VIEW terrain.bases CASCADE", "SELECT * FROM terrain.bases"),
-        ("FUNCTION terrain.value_at CASCADE", "SELECT terrain.region_at('m', 1, 1)"),
+        ("FUNCTION terrain_data.id_at CASCADE", "SELECT terrain.region_at('m', 1, 1)"),
         ("TRIGGER delete_rows ON terrain_data.maps; DROP INDEX terrain_data.walls_geom", None),
         ("TABLE terrain_data.alembic_version", None),
     ],

@@ -8,6 +8,8 @@ import pytest
 from alembic import command, config
 
 import pipeline
+from pipeline.model.keys import region_keys
+from pipeline.model.objects import MapObject
 from pipeline.store.files import folder
 from pipeline.store.server import Server
 from tests.durability.make_fixtures import FORMATS, facts
@@ -49,6 +51,29 @@ def test_the_first_format_upgrades_whole(first_format, empty_url):
         assert [(r.neighbors, r.bases) for r in m.regions] == [
             (r.neighbors, r.bases) for r in kept.regions
         ]
+        for kind in ("obstacles", "regions", "chokepoints", "bases", "areas"):
+            assert getattr(m, kind)["key"] == getattr(kept, kind)["key"]
+        placed = db.map("지도's")
+        assert placed.regions["key"] == region_keys(placed.regions.values("polygon"), 2)
+
+
+def test_amounts_that_the_first_format_had_as_0_become_unknown(first_format, empty_url, tmp_path):
+    first_format.execute("UPDATE terrain_data.objects SET amount = NULL WHERE kind = 'geyser'")
+    with np.load(FIRST / "snapshot.npz") as kept:
+        told = json.loads(kept["facts"].tobytes())
+        objects = [
+            MapObject(**o) if isinstance(o, dict) else MapObject(*o)
+            for o in told["terrain"]["objects"]
+        ]
+        told["terrain"]["objects"] = [
+            o._replace(amount=None if o.kind == "geyser" else o.amount)._asdict() for o in objects
+        ]
+        changed = {"facts": np.frombuffer(json.dumps(told).encode(), np.uint8)}
+        np.savez(tmp_path / "m.npz", **dict(kept) | changed)
+    with pipeline.connect(empty_url) as db:
+        for m in (db.map("twin-valleys"), pipeline.load(tmp_path / "m.npz")):
+            assert all(base.minerals > 0 for base in m.bases)
+            assert [b.gas for b in m.bases] == [0 if b.is_mineral_only else None for b in m.bases]
 
 
 def test_a_map_that_was_damaged_does_not_stop_the_upgrade(first_format, empty_url):

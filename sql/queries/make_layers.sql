@@ -1,0 +1,1 @@
+SELECT terrain.make_layers(%s)
