@@ -82,19 +82,25 @@ BEGIN ATOMIC
         ),
         nullif(terrain_data.run_id(ids, id_size, terrain_data.strip_grid('islands'), run), 0)
     FROM terrain_data.maps m,
-        -- OFFSET has the cell worked out once. It also hides from the planner that points are all
-        -- different, which then keeps the strips that it has read instead of seeking each again.
+        -- OFFSET has the cell worked out once, and hides from the planner that points all differ.
+        -- So it keeps the strips that it has read (Memoize), and never scans other maps' strips.
         LATERAL (
-            SELECT terrain_data.cell_number(
-                coalesce((x - m.x_origin) / m.x_step, terrain_data.across(m.transform, x, y)),
-                coalesce((y - m.y_origin) / m.y_step, terrain_data.down(m.transform, x, y)),
-                m.width, m.height
-            )
+            SELECT cell, cell / :STRIP FROM (
+                SELECT terrain_data.cell_number(
+                    coalesce((x - m.x_origin) / m.x_step, terrain_data.across(m.transform, x, y)),
+                    coalesce((y - m.y_origin) / m.y_step, terrain_data.down(m.transform, x, y)),
+                    m.width, m.height
+                )
+                OFFSET 0
+            ) own (cell)
             OFFSET 0
-        ) place (cell),
-        terrain_data.strips s,
+        ) place (cell, strip),
+        LATERAL (
+            SELECT starts, ids, id_size FROM terrain_data.strips WHERE map_id = m.id AND id = strip
+            OFFSET 0
+        ) s,
         LATERAL (SELECT width_bucket(cell, s.starts)) found (run)
-    WHERE m.name = map AND s.map_id = m.id AND s.id = cell / :STRIP;
+    WHERE m.name = map;
 END;
 
 CREATE OR REPLACE FUNCTION terrain.lookup(map text, point geometry)

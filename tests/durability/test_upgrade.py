@@ -9,7 +9,6 @@ from alembic import command, config
 
 import pipeline
 from pipeline.model.keys import region_keys
-from pipeline.model.objects import MapObject
 from pipeline.store.files import folder
 from pipeline.store.server import Server
 from tests.durability.make_fixtures import FORMATS, facts
@@ -61,13 +60,8 @@ def test_amounts_that_the_first_format_had_as_0_become_unknown(first_format, emp
     first_format.execute("UPDATE terrain_data.objects SET amount = NULL WHERE kind = 'geyser'")
     with np.load(FIRST / "snapshot.npz") as kept:
         told = json.loads(kept["facts"].tobytes())
-        objects = [
-            MapObject(**o) if isinstance(o, dict) else MapObject(*o)
-            for o in told["terrain"]["objects"]
-        ]
-        told["terrain"]["objects"] = [
-            o._replace(amount=None if o.kind == "geyser" else o.amount)._asdict() for o in objects
-        ]
+        for thing in told["terrain"]["objects"]:
+            thing["amount"] = None if thing["kind"] == "geyser" else thing["amount"]
         changed = {"facts": np.frombuffer(json.dumps(told).encode(), np.uint8)}
         np.savez(tmp_path / "m.npz", **dict(kept) | changed)
     with pipeline.connect(empty_url) as db:

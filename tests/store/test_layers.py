@@ -39,7 +39,7 @@ def test_layers_are_typed_and_follow_their_map(db, terrain, tmp_path):
         file = tmp_path / f"{seed}.gpkg"
         gdal(db, "ogr2ogr", file, "PG", "-oo", "SCHEMAS=map_site_a")
         assert len(pyogrio.list_layers(file)) == 7
-        facts, _, lines, [keys] = pyogrio.raw.read(file, "map_site_a.chokepoints", columns=["key"])
+        facts, _, lines, [keys] = pyogrio.raw.read(file, "chokepoints", columns=["key"])
         assert (facts["geometry_type"], facts["crs"]) == ("LineString", f"EPSG:{srid}")
         assert dict(zip(keys, lines, strict=True)) == {c.key: c.line.wkb for c in m.chokepoints}
 

@@ -132,7 +132,7 @@ def test_nearest_object_queries_walk_the_spatial_index(db, analyze):
         connection.execute(
             "SELECT terrain.nearest_obstacle(%s, n, n) FROM generate_series(1, 20) n", [m.name]
         )
-        assert (count() - before).tolist() == [20, 0]
+        assert (count() - before).tolist() == [40, 0]
 
         connection.execute("SET LOCAL enable_seqscan = off")
         plan = connection.execute(
