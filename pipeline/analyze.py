@@ -19,7 +19,7 @@ from pipeline.navigation.hpa.gates import build_gates
 from pipeline.schedule import Schedule
 from pipeline.survey.areas import find_areas
 from pipeline.survey.chokepoints import closest_chokepoints, measure_chokepoints
-from pipeline.survey.gaps import measure_gaps
+from pipeline.survey.gaps import measure_gaps, step_widths
 from pipeline.survey.ground import label_islands, passable_ground
 from pipeline.survey.regions import label_regions, measure_regions
 
@@ -46,8 +46,9 @@ def analyze(
     regions = run(measure_regions, terrain, nodes, faces.polygons, labels, islands, bases)
 
     # Blockers
-    gaps = run(measure_gaps, terrain, nodes.ends, contours.bare, passable)
+    gaps = run(measure_gaps, terrain, nodes.ends, nodes.mouths, contours.ground, passable)
     chokepoints = run(measure_chokepoints, terrain, nodes, faces.lines, regions, labels, gaps)
+    chokepoints = run(step_widths, terrain, chokepoints)
 
     # Caches
     gates = run(build_gates, labels, passable, nodes.ends, nodes.regions)
@@ -72,5 +73,5 @@ def analyze(
             closest_chokepoints, terrain, nodes.ends, contours.bare, passable, gaps
         ),
         closest_base=run(closest_bases, terrain, passable, sites),
-        clearance=run(clearance, passable),
+        clearance=run(clearance, passable, terrain.profile.width_step),
     )

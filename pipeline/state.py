@@ -23,7 +23,7 @@ class State:
 
     `record` is the terrain's analysis, if it has one. What that does not give is worked out, by
     the analysis' own stages, when it is first asked for. Kernels are imported only then, so a
-    stored map opens without numba. `unbuilt` is the passable ground without the buildings.
+    stored map opens without numba. `unbuilt` is this state without the buildings.
     """
 
     def __init__(
@@ -32,10 +32,10 @@ class State:
         gone: frozenset[int] = frozenset(),
         buildings: frozenset[Box] = frozenset(),
         record: Record | None = None,
-        unbuilt: NDArray[np.bool_] | None = None,
+        unbuilt: State | None = None,
     ) -> None:
         self.terrain, self.gone, self.buildings = terrain, gone, buildings
-        self._record, self._given_unbuilt = record, unbuilt
+        self._record, self._unbuilt = record, unbuilt
         #: The record, if it was made in this very state.
         self.recorded: Record | None = None
         if record and (record.gone, record.buildings) == (gone, buildings):
@@ -61,7 +61,7 @@ class State:
         return self._built(self.buildings - removed)
 
     def _built(self, buildings: frozenset[Box]) -> State:
-        return State(self.terrain, self.gone, buildings, self._record, self._unbuilt)
+        return State(self.terrain, self.gone, buildings, self._record, self.unbuilt)
 
     @cached_property
     def objects(self) -> tuple[MapObject, ...]:
@@ -75,21 +75,22 @@ class State:
     @cached_property
     def passable(self) -> NDArray[np.bool_]:
         """The ground that objects and buildings leave, less the cracks that no unit fits."""
-        if not self.buildings:
-            return self._unbuilt
-        from pipeline.survey.ground import built_over
-
-        return built_over(self.terrain, self._unbuilt, self.building_cells)
-
-    @cached_property
-    def _unbuilt(self) -> NDArray[np.bool_]:
-        if self._given_unbuilt is not None:
-            return self._given_unbuilt
-        if self.recorded and not self.buildings:
+        if self.recorded:
             return self.recorded.islands > 0
-        from pipeline.survey.ground import passable_ground
+        if self._unbuilt and not self.buildings:
+            return self._unbuilt.passable
+        from pipeline.survey.ground import built_over, passable_ground
 
+        if self.buildings:
+            return built_over(self.terrain, self.unbuilt.passable, self.building_cells)
         return passable_ground(self.terrain, self.gone)
+
+    @property
+    def unbuilt(self) -> State:
+        """This state without the buildings."""
+        if self.buildings and not self._unbuilt:
+            self._unbuilt = State(self.terrain, self.gone, record=self._record)
+        return self._unbuilt or self
 
     @cached_property
     def navigator(self) -> Navigator:
@@ -108,6 +109,12 @@ class State:
         return find_sites(self.terrain)
 
     @cached_property
+    def hall_cells(self) -> NDArray[np.intp]:
+        """The row and the column of each base's centre."""
+        cells = [self.terrain.frame.cell(site.position) for site in self.sites.sites]
+        return np.array(cells, np.intp).reshape(-1, 2)
+
+    @cached_property
     def islands(self) -> NDArray[Any]:
         """Each passable cell's island, from 1 and the largest first; 0 on blocked cells."""
         if self.recorded:
@@ -123,7 +130,7 @@ class State:
             return self.recorded.clearance
         from pipeline.grid.clearance import clearance
 
-        return clearance(self.passable)
+        return clearance(self.passable, self.terrain.profile.width_step)
 
     @cached_property
     def closest_base(self) -> NDArray[Any]:

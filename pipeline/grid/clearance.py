@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.grid.components import find_runs, paint
 from pipeline.grid.jit import kernel
 from pipeline.grid.units import CLEARANCE_SCALE
 
@@ -14,57 +13,27 @@ from pipeline.grid.units import CLEARANCE_SCALE
 WALLED, OPEN = 0, 25000
 
 
-def clearance(passable: NDArray[np.bool_]) -> NDArray[Any]:
+def clearance(passable: NDArray[np.bool_], width_step: int = 0) -> NDArray[Any]:
     """Return clearance in quarter cells, rounded down, in the smallest unsigned type."""
-    quarters = _quarters(squared_widths(np.require(passable, np.bool_, ["C", "W"]), WALLED))
+    widths = squared_widths(np.require(passable, np.bool_, ["C", "W"]), WALLED)
+    if width_step:
+        widths = (stepped(np.sqrt(widths), width_step) ** 2).astype(np.int32)
+    quarters = _quarters(widths)
     return quarters.astype(np.min_scalar_type(quarters.max()), copy=False)
+
+
+def stepped(widths: NDArray[np.float64], width_step: int) -> NDArray[np.float64]:
+    """Return what widths on the grid, in cells, count as under a profile's `width_step`."""
+    return np.ceil(widths / width_step) * width_step if width_step else widths
 
 
 def room_for(passable: NDArray[np.bool_], radius: float, edge: int = WALLED) -> NDArray[np.bool_]:
     """Return the cells on whose centres a disc of `radius` cells can stand."""
-    return squared_widths(np.require(passable, np.bool_, ["C", "W"]), edge) >= _squared_width(
-        radius
-    )
+    return squared_widths(np.require(passable, np.bool_, ["C", "W"]), edge) >= unit_size(radius)
 
 
-def walkway(passable: NDArray[np.bool_], radius: float) -> NDArray[np.bool_]:
-    """Return the cells that a unit of `radius` cells may walk on.
-
-    They are those with room for it, and the lanes of tight passages. The middle of an even or a
-    slanted passage falls between cell centres, so a lane is the 2 x 2 blocks on the crest of the
-    clearance whose four cells lack at most half a cell of it.
-    """
-    if radius <= 0.5:
-        return passable
-    widths = squared_widths(np.require(passable, np.bool_, ["C", "W"]), WALLED)
-    fits, nearly = (widths >= least for least in unit_size(radius))
-    around, crest = np.pad(widths, 1), np.zeros_like(fits)
-    for one, other in (around[:-2, 1:-1], around[2:, 1:-1]), (around[1:-1, :-2], around[1:-1, 2:]):
-        crest |= (one <= widths) & (other <= widths) & ((one < widths) | (other < widths))
-    block = [np.s_[:-1, :-1], np.s_[:-1, 1:], np.s_[1:, :-1], np.s_[1:, 1:]]
-    lane = np.any([crest[cell] for cell in block], axis=0)
-    lane &= np.all([nearly[cell] for cell in block], axis=0)
-    room = fits.copy()
-    for cell in block:
-        room[cell] |= lane
-    # The lanes on the two sides of a gap that is too narrow may touch: part them again.
-    for free, walked, kept in ((passable, room, fits), (passable.T, room.T, fits.T)):
-        gaps = find_runs(free[:-1] & free[1:], diagonal=False)
-        narrow = gaps.end - gaps.start < 2 * radius - 1e-6
-        leaks = np.zeros_like(free[1:], order="C")
-        paint(leaks, gaps.row, gaps.start, gaps.end, narrow)
-        leaks &= walked[:-1] & walked[1:]
-        walked[:-1] &= kept[:-1] | ~leaks
-        walked[1:] &= kept[1:] | ~leaks
-    return room
-
-
-def unit_size(radius: float) -> tuple[int, int]:
-    """Return what `walkway` needs of a radius: units of one size walk on the same cells."""
-    return _squared_width(radius), _squared_width(max(radius - 0.5, 0))
-
-
-def _squared_width(radius: float) -> int:
+def unit_size(radius: float) -> int:
+    """Return the least squared width that a disc fits. Units of one size walk on the same cells."""
     return max(math.ceil(min(2 * radius, OPEN) ** 2 - 1e-6), 1)
 
 

@@ -1,30 +1,32 @@
-"""Cracks: the gaps beside objects that are too narrow for any unit, and pockets behind them."""
+"""Cracks: the gaps that are too narrow for any unit, and pockets behind them."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.grid.components import find_runs
-from pipeline.grid.jit import kernel
+from pipeline.grid.gaps import narrow_gaps
+from pipeline.grid.jit import inline, kernel
+from pipeline.grid.masks import walled_in
 
 
 def without_cracks(
-    free: NDArray[np.bool_], bare: NDArray[np.bool_], least: int
+    free: NDArray[np.bool_], least: int, before: NDArray[np.bool_] | None = None
 ) -> NDArray[np.bool_]:
-    """Return `free` less each gap of under `least` cells between an object and anything solid.
+    """Return `free` less each gap of under `least` cells. The grid's edge is a wall.
 
-    Objects are the cells that `free` lacks of `bare`. The grid's edge is solid.
+    `before` is the ground as it was, with its cracks closed: then only those by new walls count.
     """
     if least == 1:
         return free
-    left = free.copy()
-    _close_cracks(left, np.pad(free, least), np.flatnonzero(bare > free), least)
+    left, walled = free.copy(), walled_in(free)
+    _close_cracks(left, walled, walled[:0] if before is None else walled_in(before), least)
     return left
 
 
 def without_pockets(
     free: NDArray[np.bool_], bare: NDArray[np.bool_], least: int
 ) -> NDArray[np.bool_]:
-    """Return `free` less each piece of under `least` cells that objects cut off from larger ground.
+    """Return `free` less each piece of under `least` cells that is part of larger `bare` ground.
 
     A point on a mineral patch would otherwise snap to the nook behind it, which nobody can reach.
     """
@@ -38,30 +40,35 @@ def without_pockets(
 
 @kernel
 def _close_cracks(
-    left: NDArray[np.bool_], free: NDArray[np.bool_], objects: NDArray[np.intp], least: int
+    left: NDArray[np.bool_], free: NDArray[np.bool_], before: NDArray[np.bool_], least: int
 ) -> None:
-    """Clear the cells between each object's cell and a solid one that is too near.
+    """Clear the cells along each narrow gap. `free` and `before` have a rim that `left` lacks."""
+    for y, x, end_y, end_x in narrow_gaps(free, least * least):
+        if before.size and not (_is_new(free, before, y, x) or _is_new(free, before, end_y, end_x)):
+            continue
+        # A straight gap has cells on both sides. Those that lie between two walls are enough.
+        if y == end_y:
+            upper = not (free[y - 1, x - 1] or free[y - 1, end_x])
+            lower = not (free[y, x - 1] or free[y, end_x])
+            top, bottom = y - 1 - (upper or not lower), y - (upper and not lower)
+            left[top:bottom, x - 1 : end_x - 1] = False
+        elif x == end_x:
+            west = not (free[y - 1, x - 1] or free[end_y, x - 1])
+            east = not (free[y - 1, x] or free[end_y, x])
+            left[y - 1 : end_y - 1, x - 1 - (west or not east) : x - (west and not east)] = False
+        else:
+            steps = max(end_y - y, abs(end_x - x))
+            for step in range(steps):
+                share = (step + 0.5) / steps
+                for nudge in (-1e-6, 1e-6):  # on the edge between two cells, take both
+                    row, column = y + (end_y - y) * share + nudge, x + (end_x - x) * share + nudge
+                    left[int(row) - 1, int(column) - 1] = False
 
-    The rest of the box that the two span must be free, or they are parts of one corner. `free`
-    has a solid margin of `least` cells.
-    """
-    for cell in objects:
-        row, column = divmod(cell, left.shape[1])
-        y, x = row + least, column + least
-        for down in range(-least * free[y - 1, x], least * free[y + 1, x] + 1):
-            for across in range(-least * free[y, x - 1], least * free[y, x + 1] + 1):
-                gap = max(abs(down) - 1, 0) ** 2 + max(abs(across) - 1, 0) ** 2
-                if free[y + down, x + across] or not 0 < gap < least**2:
-                    continue
-                top, bottom = min(down, 0), max(down, 0) + 1
-                first, end = min(across, 0), max(across, 0) + 1
-                solid, line = 0, top
-                while solid <= 2 and line < bottom:
-                    for step in range(first, end):
-                        solid += not free[y + line, x + step]
-                    line += 1
-                if solid == 2:
-                    tall, wide = abs(down) > 1, abs(across) > 1
-                    for line in range(row + top + tall, row + bottom - tall):
-                        for step in range(column + first + wide, column + end - wide):
-                            left[line, step] = False
+
+@inline
+def _is_new(free: NDArray[np.bool_], before: NDArray[np.bool_], y: int, x: int) -> bool:
+    """Say whether a cell at this corner has changed."""
+    for cell in range(4):
+        if free[y - cell // 2, x - cell % 2] != before[y - cell // 2, x - cell % 2]:
+            return True
+    return False

@@ -50,6 +50,10 @@ class Changes:
 
     @cached_property
     def roles(self) -> Table[Role]:
+        if self._state.gone == self._record.gone:
+            return self._record.roles
+        if self._state.buildings:
+            return self._unbuilt.roles
         from pipeline.bases.roles import find_roles
 
         regions = self._record.regions
@@ -80,10 +84,25 @@ class Changes:
 
     @cached_property
     def _gaps(self) -> Gaps:
-        from pipeline.survey.gaps import measure_gaps
+        from pipeline.survey.gaps import Gaps, gaps_between_buildings, measure_some_gaps
+        from pipeline.survey.passage import Rooms
 
-        bare, state = self._record.labels > 0, self._state
-        return measure_gaps(self._terrain, self._ends, bare, state.passable, state.gone)
+        terrain, state, table = self._terrain, self._state, self._record.chokepoints
+        if state.recorded:
+            return Gaps(table["open_width"], table["obstructions"])
+        if not state.buildings:
+            mouths = terrain.frame.to_grid(np.stack([table["mouth_a"], table["mouth_b"]], axis=1))
+            lines = self._ends, mouths.round(6), table["open_width"] < table["width"]
+            return measure_some_gaps(terrain, *lines, state.passable, state.gone)
+        sides = zip(table["region_a"].tolist(), table["region_b"].tolist(), strict=True)
+        rooms = [Rooms(self._record.labels, regions, state.hall_cells) for regions in sides]
+        grounds = state.unbuilt.passable, state.passable
+        gaps = self._unbuilt._gaps
+        return gaps_between_buildings(terrain, gaps, self._ends, rooms, *grounds, state.gone)
+
+    @cached_property
+    def _unbuilt(self) -> Changes:
+        return Changes(self._record, self._state.unbuilt)
 
     @cached_property
     def _ends(self) -> NDArray[np.float64]:

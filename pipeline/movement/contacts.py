@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pipeline.grid.jit import kernel
 from pipeline.movement.plane import dot, norm
 
-#: Paths lead a unit a cell wide, or more, through gaps that it only just fits, and slanted ones
-#: may be too tight by a cell. So when it is pinched its rim gives, by at most this many cells.
-SQUEEZE = 0.5
+#: So that a unit finds its way through a gap that it only just fits, its rim gives by this many
+#: cells when it is pinched.
+SQUEEZE = 0.02
 #: A margin that keeps rounding from stopping a unit that slides along something.
 HAIR = 1e-3
 
@@ -77,7 +77,7 @@ def find_walls(
     """Add the blocked cells that the unit could touch. Beyond the map all are blocked."""
     rows, columns = clearance.shape
     point, radius = unit["position"], unit["radius"]
-    reach, squeeze = radius + unit["speed"] * seconds, min(max(radius - 0.45, 0.0), SQUEEZE)
+    reach, squeeze = radius + unit["speed"] * seconds, unit["squeeze"]
     if clearance[int(point.imag), int(point.real)] > reach + 0.71:
         return count
     for row in range(math.floor(point.imag - reach), int(point.imag + reach) + 1):

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.grid.clearance import WALLED, squared_widths
+from pipeline.grid.walkway import grid_radius
 from pipeline.model.checks import each, number
 from pipeline.model.frame import PointLike, as_points
 from pipeline.movement import steering
+from pipeline.movement.contacts import SQUEEZE
 from pipeline.movement.formation import form
 from pipeline.movement.group import Group, Traffic
 from pipeline.movement.plane import from_plane, to_plane, under
@@ -69,6 +71,9 @@ class Crowd:
         new["radius"] = each("radius", radius, len(new), SMALLEST * size) / size
         new["speed"] = each("speed", speed, len(new), 0) / size
         number("radius", new["radius"].max(initial=0) * size, 0, LARGEST * size)
+        step = self.map.terrain.profile.width_step
+        spare = [whole - grid_radius(whole, step) for whole in new["radius"].tolist()]
+        new["squeeze"] = np.add(spare, SQUEEZE) * (new["radius"] > 0.5 - SQUEEZE)
         self._units = np.concatenate([self._units, new])
         return np.arange(len(self._units) - len(new), len(self._units))
 

@@ -38,6 +38,8 @@ UNIT = np.dtype(
         ("is_blocked", np.bool_),
         ("fidget", np.float64),
         ("radius", np.float64),
+        # How much its rim gives between walls.
+        ("squeeze", np.float64),
         ("speed", np.float64),
         ("group", np.int64),
     ],

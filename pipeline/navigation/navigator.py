@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.grid.clearance import unit_size, walkway
+from pipeline.grid.clearance import unit_size
 from pipeline.grid.flood import flood
+from pipeline.grid.walkway import grid_radius, walkway
 from pipeline.model import checks
 from pipeline.model.frame import Point, PointLike, is_many
 from pipeline.model.terrain import Terrain
@@ -58,7 +59,7 @@ class Navigator:
         self.passable.flags.writeable = False
         self.ground = Ground.of(terrain, free)
         self._point_ways = Ways(free, eager and free.size <= EAGER_CELLS)
-        self._sized_ways: dict[tuple[int, int], Ways] = {}
+        self._sized_ways: dict[int, Ways] = {}
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -176,9 +177,9 @@ class Navigator:
     def _ways(self, radius: float) -> Ways:
         if type(radius) is int and radius == 0:
             return self._point_ways
-        cells = self.in_cells("radius", radius)
+        cells = grid_radius(self.in_cells("radius", radius), self.terrain.profile.width_step)
         size = unit_size(cells)
-        if size == (1, 1):
+        if size == 1:
             return self._point_ways
         with self._lock:
             ways = self._sized_ways.pop(size, None)

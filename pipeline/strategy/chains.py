@@ -30,7 +30,7 @@ class Problem(NamedTuple):
     closes: NDArray[np.bool_]
 
 
-def narrow_gaps(width: float) -> NDArray[np.intp]:
+def gap_reach(width: float) -> NDArray[np.intp]:
     """Return, for each number of cells down, the most across that make a gap less than `width`."""
     squares = np.arange(int(width) + 1) ** 2
     across = (np.add.outer(squares, squares) < max(width * width - 1e-6, 1)).sum(axis=1) - 1
@@ -39,7 +39,7 @@ def narrow_gaps(width: float) -> NDArray[np.intp]:
 
 def closing_gaps(width: float, tile: int) -> NDArray[np.bool_]:
     """Return `Problem.closes` for a unit `width` cells wide."""
-    across = narrow_gaps(width)
+    across = gap_reach(width)
     gaps = (np.arange(-1, len(across) // tile + 2) * tile).clip(0)
     return gaps <= np.append(across, -1)[gaps.clip(0, len(across)), None]
 
@@ -48,7 +48,7 @@ def closing_gaps(width: float, tile: int) -> NDArray[np.bool_]:
 def touching(
     sites: NDArray[np.int64], banks: NDArray[np.int64], gaps: NDArray[np.intp], tile: int
 ) -> NDArray[np.int64]:
-    """Return `Problem.touches`: the banks at one of the `narrow_gaps` from each site."""
+    """Return `Problem.touches`: the banks at one of the `gap_reach` from each site."""
     touches = np.zeros(len(sites), np.int64)
     for site in range(len(sites)):
         top, left = sites[site, ROW] * tile, sites[site, COLUMN] * tile

@@ -8,15 +8,19 @@ from numpy.typing import NDArray
 
 from pipeline.bases.tiles import to_tiles
 from pipeline.errors import TerrainError
-from pipeline.grid.clearance import walkway
 from pipeline.grid.components import label_components
 from pipeline.grid.cracks import without_cracks
+from pipeline.grid.masks import window
+from pipeline.grid.walkway import grid_radius, walkway
 from pipeline.influence.cache import per_state
 from pipeline.influence.tiling import tile_length
 from pipeline.model import checks
+from pipeline.model.objects import footprints
 from pipeline.model.terrain import Terrain
 from pipeline.state import State
 
+#: A marker with this in its name is a plate: units walk over it, but nothing is built on it.
+PLATE = "Unbuildable"
 #: Whether a building cuts a way is judged within this many build tiles of it.
 SURROUNDINGS = 8
 
@@ -75,7 +79,9 @@ def free_tiles(state: State) -> NDArray[np.bool_]:
     """Return the build tiles that are buildable and have nothing on them."""
     terrain, tile = state.terrain, state.terrain.profile.tile
     free = _buildable(terrain).copy()
-    taken = np.flatnonzero(terrain.walkable & ~state.passable)
+    taken = np.flatnonzero(terrain.walkable > terrain.passable(without=state.gone))
+    plates = tuple(o._replace(kind="building") for o in state.objects if PLATE in (o.name or ""))
+    taken = np.concatenate([taken, footprints(plates, terrain.frame).cells, state.building_cells])
     row, column = np.divmod(taken, terrain.frame.columns)
     free[row // tile, column // tile] = False
     return free
@@ -102,27 +108,20 @@ def box_sums(grid: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
     return bands[:, columns:] - bands[:, :-columns]
 
 
-def window(grid: NDArray[Any], top: int, left: int, rows: int, columns: int) -> NDArray[Any]:
-    """Return a copy of a part of a grid, with zeros where it is off the grid."""
-    part = np.zeros((rows, columns), grid.dtype)
-    inside = grid[max(top, 0) : max(top + rows, 0), max(left, 0) : max(left + columns, 0)]
-    part[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
-    return part
-
-
 def is_in_the_way(state: State, site: Footprint, radius: float) -> bool:
     """Say whether a building would part ground that is joined near it, for a radius in cells.
 
     What stays joined near it stays joined everywhere, so a site that passes shuts nothing in.
     """
     tile = state.terrain.profile.tile
+    radius = grid_radius(radius, state.terrain.profile.width_step)
     margin = SURROUNDINGS + math.ceil(2 * radius / tile)
     top, left = (site.row - margin) * tile, (site.column - margin) * tile
     shape = (site.rows + 2 * margin) * tile, (site.columns + 2 * margin) * tile
     before = window(state.passable, top, left, *shape)
     after = before.copy()
     after[site._replace(row=margin, column=margin).cells(tile)] = False
-    after = without_cracks(after, before, state.terrain.profile.min_gap)
+    after = without_cracks(after, state.terrain.profile.min_gap, before)
     # Walls beyond the window are unknown, so its rim is left out.
     rim = math.ceil(radius) + 1
     inner = np.s_[rim : shape[0] - rim, rim : shape[1] - rim]

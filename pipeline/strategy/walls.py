@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
+from pipeline.grid.masks import window
+from pipeline.grid.walkway import grid_radius
 from pipeline.influence.tiling import tile_length
 from pipeline.map.map import Map
 from pipeline.model import checks
 from pipeline.model.features import Chokepoint
-from pipeline.strategy.chains import KIND, Problem, closing_gaps, narrow_gaps, search, touching
+from pipeline.strategy.chains import KIND, Problem, closing_gaps, gap_reach, search, touching
 from pipeline.strategy.footprints import (
     Building,
     Footprint,
@@ -23,12 +25,12 @@ from pipeline.strategy.footprints import (
     free_tiles,
     in_tiles,
     tiles_under,
-    window,
 )
-from pipeline.strategy.passage import Passage
+from pipeline.strategy.passage import WallGround
+from pipeline.survey.passage import WALL_DEPTH
 
 #: A wall is looked for within this many build tiles of the chokepoint, the nearer first.
-DEPTHS = (7, 16)
+DEPTHS = (7, WALL_DEPTH)
 #: The limits of the search: buildings, ways to choose among them, and a unit's radius in tiles.
 MAX_BUILDINGS, MAX_STATES, MAX_RADIUS = 32, 1024, 8
 #: How many chains are put to the proof, for each depth and side.
@@ -74,31 +76,29 @@ def wall(
     """
     gate = _chokepoint(m, chokepoint)
     cells = checks.number("radius", radius, 0, MAX_RADIUS * tile_length(m)) / m.frame.cell_size
+    is_too_wide = gate.blocked or gate.open_width < 2 * cells * m.frame.cell_size * (1 - 1e-9)
+    cells = grid_radius(cells, m.terrain.profile.width_step)
     inside = gate.high_side if inside is None else checks.id_of("region", inside)
     if inside is not None and inside not in gate.regions:
         raise TerrainError(f"inside must be one of the regions {gate.regions}, not {inside!r:.60}")
     pieces = _pieces(m, sizes, door, cells)
 
-    passages = [Passage(m.state, gate, cells, DEPTHS[0])]
-    if passages[0].is_closed([]):
+    passages = [WallGround(m, gate, cells, DEPTHS[0])]
+    if is_too_wide or passages[0].is_closed([]):
         return Wall(reason="it is closed already, so it can have no door") if door else Wall()
     free, tried, sites = _clear_of_bases(m), 0, 0
+    width = max(2 * cells, m.terrain.profile.min_gap)
     for side in (None,) if inside is None else (gate.regions.index(inside), None):
         for level, depth in enumerate(DEPTHS):
             if level == len(passages):
-                passages.append(Passage(m.state, gate, cells, depth))
+                passages.append(WallGround(m, gate, cells, depth))
             passage = passages[level]
-            # On the grid a unit can squeeze through a slanted gap a little narrower than itself.
-            for width in (2 * cells, max(2 * cells - 2, 0))[: 1 + (cells > 0.5)]:
-                problem = _pose(passage, pieces, window(free, *passage.box), side, width)
-                sites = int((problem.sites[:, KIND] < len(pieces) - bool(door)).sum())
-                before = tried
-                for chain in islice(search(problem, bool(door)), TRIES):
-                    tried += 1
-                    if found := _proved(m, passage, pieces, chain):
-                        return found
-                if tried == before:
-                    break
+            problem = _pose(passage, pieces, window(free, *passage.tiles), side, width)
+            sites = int((problem.sites[:, KIND] < len(pieces) - bool(door)).sum())
+            for chain in islice(search(problem, bool(door)), TRIES):
+                tried += 1
+                if found := _proved(m, passage, pieces, chain):
+                    return found
     return Wall(reason=_reason(m, gate, pieces, sites, tried))
 
 
@@ -139,7 +139,11 @@ def _clear_of_bases(m: Map) -> NDArray[np.bool_]:
 
 
 def _pose(
-    passage: Passage, pieces: list[_Piece], free: NDArray[np.bool_], side: int | None, width: float
+    passage: WallGround,
+    pieces: list[_Piece],
+    free: NDArray[np.bool_],
+    side: int | None,
+    width: float,
 ) -> Problem:
     """List the sites in the zone, on one side of the line if that is given."""
     tile = passage.tile
@@ -157,20 +161,22 @@ def _pose(
         corners = distance[row, column] + distance[row + rows - 1, column + columns - 1]
         costs.append(corners + rows * columns / 4)
     table = np.concatenate(sites)
-    touches = touching(table, passage.banks(), narrow_gaps(width), tile)
+    touches = touching(table, passage.banks(), gap_reach(width), tile)
     values = np.cumprod([1] + [piece.stock + 1 for piece in pieces])
     kinds = np.array([(*p[:3], value) for p, value in zip(pieces, values, strict=False)], np.int64)
     closes = closing_gaps(width, tile)
     return Problem(table, np.concatenate(costs), touches, index, kinds.reshape(-1, 4), closes)
 
 
-def _proved(m: Map, passage: Passage, pieces: list[_Piece], chain: list[list[int]]) -> Wall | None:
+def _proved(
+    m: Map, passage: WallGround, pieces: list[_Piece], chain: list[list[int]]
+) -> Wall | None:
     """Return the chain as a wall if it is closed, and open by its door if it has one."""
     solid = [Footprint(*link[:KIND]) for link in chain if not pieces[link[KIND]].is_door]
     doors = [Footprint(*link[:KIND]) for link in chain if pieces[link[KIND]].is_door]
     if not passage.is_closed(solid + doors) or (doors and passage.is_closed(solid)):
         return None
-    top, left = passage.box[:2]
+    top, left = passage.tiles[:2]
     placed = [
         site._replace(row=site.row + top, column=site.column + left).building(m.state)
         for site in solid + doors

@@ -1,22 +1,24 @@
-"""The width that objects leave of each chokepoint.
-
-A barrier is a chain of objects from the wall at one end to the wall at the other, and a unit gets
-through at its widest gap. The open width is that gap, in the barrier where it is least.
-"""
+"""Each chokepoint's open width: that of the widest disc that now gets through its passage."""
 
 import math
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.grid.clearance import stepped
 from pipeline.grid.components import label_components
-from pipeline.grid.flood import flood
 from pipeline.grid.jit import kernel
 from pipeline.grid.ragged import Ragged
+from pipeline.model.features import Chokepoint
 from pipeline.model.objects import REMOVABLE
+from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
+from pipeline.survey.passage import WALL_DEPTH, Passage, Rooms
+
+#: The most cells that a passage reaches on account of its width alone.
+DOORSTEP = 8
 
 
 class Gaps(NamedTuple):
@@ -29,131 +31,158 @@ class Gaps(NamedTuple):
 def measure_gaps(
     terrain: Terrain,
     ends: NDArray[np.float64],
-    bare: NDArray[np.bool_],
+    mouths: NDArray[np.float64],
+    ground: NDArray[np.bool_],
+    passable: NDArray[np.bool_],
+) -> Gaps:
+    """Return what specks and objects leave of the chokepoints. `ground` is `Contours.ground`."""
+    clutter = ground[1:-1, 1:-1] > terrain.passable()
+    is_cluttered = _in_passages(clutter, ends, _depths(terrain, ends, mouths))
+    return measure_some_gaps(terrain, ends, mouths, is_cluttered, passable)
+
+
+def measure_some_gaps(
+    terrain: Terrain,
+    ends: NDArray[np.float64],
+    mouths: NDArray[np.float64],
+    may_be_narrowed: NDArray[np.bool_],
     passable: NDArray[np.bool_],
     gone: Collection[int] = (),
 ) -> Gaps:
-    """Return what the objects not in `gone` leave of the chokepoints with these ends."""
-    profile, size = terrain.profile, terrain.cell_size
-    widths = np.hypot(*(ends[:, 1] - ends[:, 0]).T) * size
+    """Like `measure_gaps`, with the objects in `gone` gone. Only some chokepoints are looked at.
+
+    A passage is followed farther if an object stands in it, to hold all of a crooked barrier.
+    """
+    profile, objects = terrain.profile, _Objects(terrain, gone)
+    sizes = ((ends[:, 1] - ends[:, 0]) ** 2).sum(axis=1).round().astype(np.int64)
+    sizes[sizes < profile.min_gap**2] = 0
+    depths = _depths(terrain, ends, mouths).tolist()
     obstructions: list[list[int]] = [[]] * len(ends)
-    line, covered = _covered_near(ends, bare & ~passable, 1.5 * profile.tile + 1)
-    near = Ragged.grouped(covered, line + 1, len(ends))
+    for index in np.flatnonzero(may_be_narrowed & (sizes > 0)):
+        one, other = depths[index]
+        passage, size = Passage(terrain, ends[index], (one, other)), sizes.item(index)
+        sizes[index] = passage.widest(passage.cut(passable), size)
+        if (passage.cut(objects.cover) & passage.zone).any():
+            reach = 2.0 * profile.hall_height
+            deep = Passage(terrain, ends[index], (max(one, reach), max(other, reach)))
+            if found := objects.narrow(deep, passable, size) or objects.narrow(
+                passage, passable, size
+            ):
+                sizes[index], obstructions[index] = min(found[0], sizes[index]), found[1]
+    return Gaps(_widths(terrain, sizes), Ragged.of(obstructions))
 
-    is_removable = np.zeros(len(terrain.objects) + 1, np.bool_)
-    is_removable[[o.id for o in terrain.objects if o.kind in REMOVABLE and o.id not in gone]] = True
-    cells, owners = (part[is_removable[terrain.footprints.owners]] for part in terrain.footprints)
-    order = cells.argsort(kind="stable") if len(covered) else slice(0)
-    cells, owners = cells[order], owners[order]
 
-    for index in np.flatnonzero(near.lengths):
-        seeds, reach = near[index : index + 1].values, 2 * profile.hall_height
-        gap, barrier = _tightest_barrier(bare, passable, ends[index], seeds, reach)
-        if gap * size < widths[index] * (1 - 1e-9):
-            rows = slice(*cells.searchsorted((barrier.min(), barrier.max() + 1)))
-            widths[index] = gap * size if gap >= profile.min_gap else 0.0
-            obstructions[index] = np.unique(owners[rows][np.isin(cells[rows], barrier)]).tolist()
+def gaps_between_buildings(
+    terrain: Terrain,
+    gaps: Gaps,
+    ends: NDArray[np.float64],
+    rooms: list[Rooms],
+    unbuilt: NDArray[np.bool_],
+    passable: NDArray[np.bool_],
+    gone: Collection[int],
+) -> Gaps:
+    """Return `gaps` once buildings have made `passable` of the `unbuilt` ground."""
+    objects, depth = _Objects(terrain, gone), float(WALL_DEPTH * terrain.profile.tile)
+    built = np.argwhere(unbuilt > passable)[:, ::-1]
+    widths = gaps.open_width.copy()
+    obstructions = [gaps.obstructions[n : n + 1].values.tolist() for n in range(len(ends))]
+    for index in np.flatnonzero(widths):
+        low, high = ends[index].min(axis=0) - depth - 2, ends[index].max(axis=0) + depth + 2
+        if ((built >= low) & (built <= high)).all(axis=1).any():
+            passage = Passage(terrain, ends[index], (depth, depth), rooms[index])
+            size = round((widths[index] / terrain.cell_size) ** 2)
+            if found := objects.narrow(passage, passable, size, unbuilt):
+                widths[index], obstructions[index] = _widths(terrain, found[0]), found[1]
     return Gaps(widths, Ragged.of(obstructions))
 
 
-def _tightest_barrier(
-    bare: NDArray[np.bool_],
-    passable: NDArray[np.bool_],
-    ends: NDArray[np.float64],
-    seeds: NDArray[np.intp],
-    reach: int,
-) -> tuple[float, NDArray[np.intp]]:
-    """Return the widest gap of the tightest barrier through the piles at `seeds`, and its cells."""
-    rows, columns = bare.shape
-    corners = ends.astype(np.intp)
-    left, top = np.maximum(corners.min(axis=0) - reach, 0).tolist()
-    right, bottom = np.minimum(corners.max(axis=0) + reach, (columns, rows)).tolist()
-    # A margin all round, which is wall where it is off the map.
-    wall, solid = np.zeros((2, bottom - top + 2, right - left + 2), np.bool_)
-    wall[0], wall[-1] = top == 0, bottom == rows
-    wall[:, 0] |= left == 0
-    wall[:, -1] |= right == columns
-    wall[1:-1, 1:-1] = ~bare[top:bottom, left:right]
-    solid[1:-1, 1:-1] = ~passable[top:bottom, left:right]
-
-    # Each end has the wall that is nearer to it than to the other, measured through the wall.
-    stride = wall.shape[1]
-    around = ((corners - (left, top)) @ (1, stride))[:, None] + (0, 1, stride, stride + 1)
-    is_wall = wall.ravel()[around]
-    owner = flood(wall, around[is_wall]).owner
-    parts, count = label_components(solid & (owner < 0), diagonal=True)
-    piles = np.unique(parts[seeds // columns - top + 1, seeds % columns - left + 1])
-    part_number = np.full(count + 1, -1, np.int32)
-    part_number[piles] = np.arange(2, len(piles) + 2)
-    part = np.where(owner < 0, part_number[parts], owner >= is_wall[0].sum())
-
-    gaps = _barrier_gaps(part, len(piles) + 2)
-    in_barrier = np.append(np.maximum(gaps[0], gaps[1]) <= gaps[0, 1], False)
-    in_barrier[:2] = False
-    row, column = np.nonzero(in_barrier[part])
-    return float(gaps[0, 1]), (row + top - 1) * columns + column + left - 1
+def step_widths(terrain: Terrain, chokepoints: Table[Chokepoint]) -> Table[Chokepoint]:
+    """Return the chokepoints with their lines' lengths as `width_step` counts them."""
+    sizes = np.round((chokepoints["width"] / terrain.cell_size) ** 2)
+    return chokepoints.replace(width=_widths(terrain, sizes))
 
 
-@kernel
-def _covered_near(
-    ends: NDArray[np.float64], covered: NDArray[np.bool_], margin: float
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the line's index and the cell, for each covered cell within `margin` beside one."""
-    rows, columns = covered.shape
-    count = 0
-    for _ in range(2):  # count, then fill
-        lines, cells, count = np.empty(count, np.intp), np.empty(count, np.intp), 0
-        for line in range(len(ends)):
-            x, y = ends[line, 0, 0], ends[line, 0, 1]
-            far_x, far_y = ends[line, 1, 0], ends[line, 1, 1]
-            dx, dy = far_x - x, far_y - y
-            square = dx * dx + dy * dy
-            left, right = int(min(x, far_x) - margin), int(max(x, far_x) + margin) + 1
-            top, bottom = int(min(y, far_y) - margin), int(max(y, far_y) + margin) + 1
-            for row in range(max(top, 0), min(bottom, rows)):
-                for column in range(max(left, 0), min(right, columns)):
-                    if covered[row, column]:
-                        along = (column + 0.5 - x) * dx + (row + 0.5 - y) * dy
-                        aside = (column + 0.5 - x) * dy - (row + 0.5 - y) * dx
-                        if 0 <= along <= square and aside * aside <= margin * margin * square:
-                            if count < len(cells):
-                                lines[count], cells[count] = line, row * columns + column
-                            count += 1
-    return lines, cells
+def _depths(
+    terrain: Terrain, ends: NDArray[np.float64], mouths: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Return how far each passage reaches on its two sides: a little past its mouths.
 
-
-@kernel
-def _barrier_gaps(part: NDArray[np.int32], count: int) -> NDArray[np.float64]:
-    """Return, for each two parts, the widest gap on the chain between them where that is least.
-
-    Parts 0 and 1 are the walls, whose own gap is left out; -1 is free.
+    It also reaches as far as it is wide, since a speck before a door narrows the way in.
     """
-    rim, size = np.empty((part.size, 3), np.int32), 0
-    rows, columns = part.shape
-    for row in range(rows):
-        for column in range(columns):
-            own = part[row, column]
-            if own >= 0 and not (
-                own == part[max(row - 1, 0), column] == part[min(row + 1, rows - 1), column]
-                and own == part[row, max(column - 1, 0)] == part[row, min(column + 1, columns - 1)]
-            ):
-                rim[size, 0], rim[size, 1], rim[size, 2] = own, row, column
-                size += 1
-    gaps = np.full((count, count), np.inf)
-    for one in range(size):
-        a = rim[one, 0]
-        if a >= 2:
-            for other in range(size):
-                down = max(abs(rim[one, 1] - rim[other, 1]) - 1, 0)
-                across = max(abs(rim[one, 2] - rim[other, 2]) - 1, 0)
-                gaps[a, rim[other, 0]] = min(gaps[a, rim[other, 0]], down * down + across * across)
-            for b in range(count):
-                gaps[b, a] = gaps[a, b]
-    for through in range(count):
-        for a in range(count):
-            for b in range(count):
-                gaps[a, b] = min(gaps[a, b], max(gaps[a, through], gaps[through, b]))
-    for a in range(count):
-        for b in range(count):
-            gaps[a, b] = math.sqrt(gaps[a, b])
-    return gaps
+    tile, widths = terrain.profile.tile, np.linalg.norm(ends[:, 1:] - ends[:, :1], axis=2)
+    to_mouths = np.linalg.norm(mouths - ends.mean(axis=1)[:, None], axis=2)
+    past_mouths = np.minimum(to_mouths, WALL_DEPTH * tile) + 1.5 * tile + 1
+    return np.maximum(past_mouths, np.minimum(widths, DOORSTEP))
+
+
+@kernel
+def _in_passages(
+    mask: NDArray[np.bool_], ends: NDArray[np.float64], depths: NDArray[np.float64]
+) -> NDArray[np.bool_]:
+    """Say for each line whether a cell of the mask is within these depths behind or before it."""
+    found = np.zeros(len(ends), np.bool_)
+    for line in range(len(ends)):
+        x, y = ends[line, 0, 0], ends[line, 0, 1]
+        dx, dy = ends[line, 1, 0] - x, ends[line, 1, 1] - y
+        length, reach = math.hypot(dx, dy), max(depths[line, 0], depths[line, 1])
+        wide, tall = reach * abs(dy) / length + 1, reach * abs(dx) / length + 1
+        left, right = max(int(min(x, x + dx) - wide), 0), int(max(x, x + dx) + wide)
+        top, bottom = max(int(min(y, y + dy) - tall), 0), int(max(y, y + dy) + tall)
+        for row in range(top, min(bottom + 1, len(mask))):
+            for index, is_set in enumerate(mask[row, left : right + 1]):
+                if is_set:
+                    right_of, below = left + index + 0.5 - x, row + 0.5 - y
+                    along, ahead = right_of * dx + below * dy, (right_of * dy - below * dx) / length
+                    is_near = -depths[line, 0] <= ahead <= depths[line, 1]
+                    found[line] |= is_near and 0 <= along <= length * length
+    return found
+
+
+def _widths(terrain: Terrain, sizes: Any) -> NDArray[np.float64]:
+    """Return squared widths on the grid as widths in map units."""
+    return stepped(np.sqrt(sizes), terrain.profile.width_step) * terrain.cell_size
+
+
+class _Objects:
+    """The objects that stand on a terrain, and what they do to a passage."""
+
+    def __init__(self, terrain: Terrain, gone: Collection[int]) -> None:
+        self.cover = terrain.walkable > terrain.passable(without=gone)
+        can_go = np.array([False] + [o.kind in REMOVABLE for o in terrain.objects])
+        can_go[list(gone)] = False
+        cells, self._owners = (
+            part[can_go[terrain.footprints.owners]] for part in terrain.footprints
+        )
+        self._places = np.divmod(cells, terrain.frame.columns)
+
+    def narrow(
+        self,
+        passage: Passage,
+        passable: NDArray[np.bool_],
+        size: int,
+        before: NDArray[np.bool_] | None = None,
+    ) -> tuple[int, list[int]] | None:
+        """Return the squared width that is left, and the objects to blame that can go away.
+
+        None if it is `size`, or as wide as on the ground `before`, by default the bare ground.
+        """
+        free = passage.cut(passable)
+        left = passage.widest(free, size)
+        if left == size:
+            return None
+        whole = passage.widest(passage.bare if before is None else passage.cut(before), size)
+        if left >= whole:
+            return None
+        top, first, rows, columns = passage.box
+        row, column = self._places[0] - top, self._places[1] - first
+        inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+        piles = label_components(passage.bare > free, diagonal=True)[0]
+        row, column, owners = row[inside], column[inside], self._owners[inside]
+        pile_of = piles[row, column]
+        blamed = np.unique(pile_of[passage.zone[row, column] & (pile_of > 0)]).tolist()
+        if len(blamed) > 1 or before is not None:
+            # Of two barriers in a row, neither's loss opens the way, but each narrows it alone.
+            blamed = [n for n in blamed if passage.widest(free | (piles == n), whole) > left] or [
+                n for n in blamed if passage.widest(passage.bare & (piles != n), whole) < whole
+            ]
+        return left, np.unique(owners[np.isin(pile_of, blamed)]).tolist()

@@ -16,7 +16,7 @@ def passable_ground(terrain: Terrain, gone: Collection[int] = ()) -> NDArray[np.
     free, profile = terrain.passable(without=gone), terrain.profile
     if profile.min_gap == 1:
         return free
-    free = without_cracks(free, terrain.walkable, profile.min_gap)
+    free = without_cracks(free, profile.min_gap)
     return without_pockets(free, terrain.walkable, profile.hall_width * profile.hall_height)
 
 
@@ -26,7 +26,7 @@ def built_over(
     """Return what is left of the passable ground once buildings stand on these cells."""
     free = passable.copy()
     free.ravel()[cells] = False
-    return without_cracks(free, passable, terrain.profile.min_gap)
+    return without_cracks(free, terrain.profile.min_gap, passable)
 
 
 def label_islands(passable: NDArray[np.bool_]) -> NDArray[Any]:

@@ -102,3 +102,13 @@ def test_buildings_close_a_door_and_open_it_again(analyze):
 def test_a_change_that_cannot_be_is_an_error(analyze, change, message):
     with pytest.raises(pipeline.TerrainError, match=message):
         change(analyze(two_rooms(), objects=[box("geyser", 3, 3, 3, 3)]))
+
+
+@pytest.mark.parametrize("x", [24.5, 30.5, 36.5, 39.5])
+def test_a_wall_anywhere_along_a_passage_blocks_it_and_no_other(analyze, x):
+    ground = carve(30, 90, (1, 1, 24, 28), (25, 13, 11, 4), (36, 1, 20, 28), (56, 13, 2, 4))
+    m = analyze(ground | carve(30, 90, (58, 1, 30, 28)))
+    wall = [(x, 15, 1, 6)] + [(38, y, 4, 1) for y in (12.5, 17.5) if x > 37]
+    assert [
+        c.blocked for c in sorted(m.with_buildings(wall).chokepoints, key=lambda c: c.center)
+    ] == [True, False]

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import shapely
@@ -51,11 +53,11 @@ def test_buildings_are_obstacles_and_resources_are_not(analyze):
     assert sum(r.buildable_area for r in m.regions) == 1200 - 36
 
 
-def test_a_speck_changes_nothing(analyze):
+def test_a_speck_changes_nothing_but_the_open_width(analyze):
     grid = two_rooms(width=8)
     clean = analyze(grid)
     grid[10, 21] = grid[5, 5] = False
-    assert analyze(grid).chokepoints == clean.chokepoints
+    assert analyze(grid).chokepoints == (dataclasses.replace(clean.chokepoints[0], open_width=4),)
 
 
 def test_a_doorway_parts_rooms_where_a_hallway_does_not(analyze):

@@ -4,7 +4,9 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist, pdist
 
 from pipeline import TerrainError
+from pipeline.grid.walkway import grid_radius
 from pipeline.movement import Crowd, Flocking, distinct_routes
+from tests.navigation.test_fits import slanted
 from tests.shared import MAPS, needs_maps
 
 WEST, EAST = (20, 30), (90, 30)
@@ -32,8 +34,9 @@ def gate(analyze):
 def march(crowd, radius, seconds=0.1, steps=3000):
     """Step until all have arrived, checking for overlaps. Return the positions after each step."""
     m, trail = crowd.map, []
-    squeeze = np.clip(radius / m.frame.cell_size - 0.45, 0, 0.5) * m.frame.cell_size
-    rim = (radius - squeeze - 1e-6) * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
+    size = m.frame.cell_size
+    least = (grid_radius(radius / size, m.terrain.profile.width_step) - 0.021) * size
+    rim = least * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
     while crowd.groups:
         assert len(trail) < steps, "stuck"
         crowd.step(seconds)
@@ -62,10 +65,28 @@ def test_100_units_cross_a_narrow_chokepoint(analyze, width, length, radius, for
     assert (crowd.positions[:, 0] > 52 + length).all()
 
 
+@pytest.mark.parametrize("gap", [(1, 1), (0, 2), (1, 2), (2, 2), (3, 3), (1, 4), (3, 4)])
+def test_units_get_through_a_slanted_gap_just_if_they_fit(analyze, gap):
+    m, radius = analyze(slanted(*gap)), np.hypot(*gap) / 2
+    crowd = Crowd(m)
+    crowd.move(crowd.spawn((30, 8), 4, radius, 4), (8, 30))
+    march(crowd, radius, 0.25, steps=400)
+    assert (crowd.positions[:, 0] < 17).all()
+
+    crowd, middle = Crowd(m), 17 + np.divide(gap, 2)
+    wide = crowd.add([(30, 8)], radius + 0.05, 4)
+    assert crowd.move(wide, (8, 30)) is None
+    for _ in range(60):
+        crowd.step(0.25, wide, np.add(middle, (-1, 1)) - crowd.positions)
+    assert np.dot(crowd.positions[0] - middle, (gap[1], -gap[0])) > 0
+
+
 @pytest.mark.parametrize("radius", [0.875, 1])
 def test_large_units_pass_a_slanted_ramp_that_a_path_takes(analyze, radius):
     rows, columns = np.indices((50, 50))
-    crowd = Crowd(analyze((abs(rows + columns - 50) > 3) | (abs(rows - columns) <= 1)))
+    crowd = Crowd(
+        analyze((abs(rows + columns - 50) > 3) | (abs(rows - columns) <= 1), profile="sc2")
+    )
     group = crowd.move(crowd.spawn((10, 10), 10, radius, 4), (40, 40))
     march(crowd, radius, 0.25, steps=400)
     assert group.arrived and (crowd.positions.sum(axis=1) > 54).all()
@@ -234,7 +255,7 @@ def test_no_way_gives_no_group(analyze, gate):
         (lambda crowd: crowd.move([0], crowd.map.air_path((9, 9), (99, 9))), "no room"),
         (lambda crowd: crowd.step(0), "seconds"),
         (lambda crowd: crowd.step(1e9), "too long"),
-        (lambda crowd: crowd.step(1, [0], [(np.nan, 0)]), "finite"),
+        (lambda crowd: crowd.step(1, [0], [(np.nan, 0)]), "not nan"),
     ],
 )
 def test_bad_input_is_refused(gate, call, message):

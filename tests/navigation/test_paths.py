@@ -8,7 +8,7 @@ import shapely
 from pipeline.errors import TerrainError
 from pipeline.formats import read
 from pipeline.formats.movingai import read_scenarios
-from pipeline.grid.clearance import walkway
+from pipeline.grid.walkway import walkway
 from pipeline.model.terrain import Terrain
 from pipeline.navigation.exact import index
 from pipeline.navigation.navigator import Navigator
@@ -191,9 +191,9 @@ def test_a_gap_lets_through_just_the_units_that_fit(gap, thickness):
         assert (navigator.path((8, 15), (42, 15), radius) is not None) == (2 * radius <= gap)
 
 
-def test_a_slanted_ramp_three_cells_across_takes_a_unit_two_cells_wide():
+def test_in_starcraft_ii_a_slanted_ramp_three_cells_across_takes_a_unit_two_cells_wide():
     row, column = np.indices((30, 30))
-    navigator = navigate((abs(row - column) <= 1) | (abs(row + column - 29) > 8))
+    navigator = navigate((abs(row - column) <= 1) | (abs(row + column - 29) > 8), profile="sc2")
     assert navigator.distance((4, 4), (25, 25), radius=1) == pytest.approx(21 * 2**0.5)
     assert navigator.path((4, 4), (25, 25), radius=1.1) is None
 
@@ -207,12 +207,12 @@ def test_a_gap_between_two_offset_corners_stops_a_wider_unit(turn):
     assert navigator.path(a, b, radius=0.9) is None
 
 
-def test_a_unit_keeps_its_radius_from_walls_but_for_half_a_cell_in_tight_places():
+def test_a_unit_keeps_its_radius_from_walls_but_for_part_of_a_cell_in_tight_places():
     for seed in range(30):
         ground, radius = random_ground(seed, 30), 0.6 + seed / 15
         radii, room = disc_radii(ground), walkway(ground, radius)
-        assert room[radii >= radius].all()
-        assert (radii[room] >= radius - 0.5 - 1e-6).all()
+        assert room[radii >= np.hypot(radius, 0.5)].all()
+        assert (radii[room] >= radius - 0.5**0.5 - 1e-6).all()
     ground = np.ones((30, 30), bool)
     ground[10:20, 10:20] = False
     path = navigate(ground).path((5, 14), (25, 14), radius=2)

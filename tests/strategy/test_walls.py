@@ -139,3 +139,27 @@ def test_real_mains_and_naturals_are_walled(real, path):
         assert (
             distance(m, boxes, radius, m.bases[role.base - 1].position, enemy.position) == math.inf
         )
+
+
+def test_no_wall_stands_on_a_plate(analyze):
+    ground = np.ones((30, 60), bool)
+    ground[:12, 29:31] = ground[18:, 29:31] = False
+    plate = {
+        "kind": "marker",
+        "name": "UnbuildableBricks",
+        "x": 30,
+        "y": 15,
+        "width": 2,
+        "height": 2,
+    }
+    found = wall(analyze(ground, objects=[plate], profile="sc2"), 1, [(2, 2)] * 6)
+    assert found and all(max(abs(x - 30), abs(y - 15)) >= 2 for x, y, *_ in found.buildings)
+
+
+def test_my_wall_blocks_my_ramp_and_leaves_the_roles(analyze):
+    m = analyze(pipeline.generate(seed=1, profile="sc2"))
+    ramp = m.chokepoints[m.roles[0].entrances[0] - 1]
+    walled = m.with_buildings(wall(m, ramp, [(3, 3), (2, 2)] * 4, 0.375).buildings)
+    assert walled.chokepoints[ramp.id - 1].blocked and list(walled.roles) == list(m.roles)
+    again = wall(walled, ramp.id, [(3, 3)], 0.375)
+    assert again and not again.buildings
