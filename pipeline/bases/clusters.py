@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pipeline.bases.tiles import Resources, Tiles
 from pipeline.grid.components import find_root, label_graph
-from pipeline.grid.flood import flood
+from pipeline.grid.flood import Flood, flood
 from pipeline.grid.jit import kernel
 from pipeline.model.profiles import Profile
 
@@ -50,7 +50,7 @@ def find_clusters(tiles: Tiles, resources: Resources, profile: Profile) -> Clust
     reach = profile.mining_distance / profile.tile + 1
     ground = tiles.ground.copy()
     ground.ravel()[resources.tiles] = True
-    distance, seed = flood(ground, resources.tiles, limit=max(reach, near / 2))
+    distance, seed = flooded = flood(ground, resources.tiles, limit=max(reach, near / 2))
     reached = np.flatnonzero(seed >= 0)
 
     one, other, apart = _meetings(distance, seed, reached, resources.tiles, resources.owners)
@@ -65,15 +65,40 @@ def find_clusters(tiles: Tiles, resources: Resources, profile: Profile) -> Clust
     linked = (apart <= TOUCHING) & ~resources.is_geyser[one] & ~resources.is_geyser[other]
     run = label_graph(count, pairs, linked).astype(np.int64)
 
-    inside = _yard_tiles(tiles, distance, reached[distance.ravel()[reached] <= reach])
-    yard = np.zeros(ground.shape, np.int32)
-    sides, pocket = _borders(yard, inside, distance, seed, run[resources.owners], count, reach)
+    yard, sides, pocket = _yard(tiles, flooded, reached, run[resources.owners], count, reach)
     sides, pocket = sides[run], pocket[run]
     # Two runs with a pocket between them close a passage together.
     barrier = np.where(pocket > 0, count + pocket, run)
     is_wall = _walls(resources, chain, barrier, sides, profile)
-    is_clutter = _clutter(resources, chain, run, profile) & ~is_wall
+    is_clutter = _clutter(resources, chain, run, sides, profile) & ~is_wall
+    if is_clutter.any():  # the yard is then made again without it, and it is on the side under it
+        lasts = ~is_clutter[resources.owners]
+        flooded = flood(ground, resources.tiles[lasts], limit=reach)
+        reached, runs = np.flatnonzero(flooded.owner >= 0), run[resources.owners[lasts]]
+        yard, sides, _ = _yard(tiles, flooded, reached, runs, count, reach)
+        # A tile that is not yard touches a resource, and is on its side.
+        cells = resources.tiles[~lasts]
+        nearest = flooded.owner.take(cells)
+        side = np.where(nearest >= 0, sides[runs[nearest], 0], 0)
+        side = np.where(yard.take(cells), yard.take(cells), side)
+        sides = sides[run]
+        sides[resources.owners[~lasts]] = side[:, None]
     return Clusters(cluster, run, sides, is_wall, is_clutter, yard)
+
+
+def _yard(
+    tiles: Tiles,
+    flooded: Flood,
+    reached: NDArray[np.intp],
+    runs: NDArray[np.int64],
+    count: int,
+    reach: float,
+) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]:
+    """Return the yard, and each run's sides and pocket. `runs` has the run of each seed."""
+    distance, seed = flooded
+    inside = _yard_tiles(tiles, distance, reached[distance.ravel()[reached] <= reach])
+    yard = np.zeros(distance.shape, np.int32)
+    return yard, *_borders(yard, inside, distance, seed, runs, count, reach)
 
 
 def _total(groups: NDArray[np.int64], members: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -82,14 +107,23 @@ def _total(groups: NDArray[np.int64], members: NDArray[np.bool_]) -> NDArray[np.
 
 
 def _clutter(
-    resources: Resources, chain: NDArray[np.int64], run: NDArray[np.int64], profile: Profile
+    resources: Resources,
+    chain: NDArray[np.int64],
+    run: NDArray[np.int64],
+    sides: NDArray[np.int64],
+    profile: Profile,
 ) -> NDArray[np.bool_]:
-    """Return the small patches that touch no full one, beside enough full ones to make a base."""
+    """Return the small patches that touch no full one, and are by a line of full ones."""
     if not resources.is_small.any():
         return resources.is_small
     is_full = ~resources.is_small & ~resources.is_geyser
-    beside_line = _total(chain, is_full) >= profile.cluster_size
-    return resources.is_small & beside_line & (_total(run, is_full) == 0)
+    in_line = _total(chain, is_full) >= profile.cluster_size
+    # A hall may be farther from its line than neighbours are, so a few in its yard count too.
+    are_few = (np.bincount(chain)[chain] < 2 * profile.cluster_size) & (
+        _total(chain, resources.is_geyser) == 0
+    )
+    in_yard = are_few & np.isin(sides, sides[is_full]).any(axis=1)
+    return resources.is_small & (in_line | in_yard) & (_total(run, is_full) == 0)
 
 
 def _yard_tiles(

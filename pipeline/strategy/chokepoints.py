@@ -50,7 +50,11 @@ def rank_chokepoints(m: Map) -> list[Ranked]:
     Routes are the shortest between each two bases; on a map with fewer than three, between each
     two of the largest regions.
     """
-    ends = [base.position for base in sorted(m.bases, key=lambda base: not base.is_start)]
+    ends = [base.position for base in m.bases if base.is_start]
+    others = [base.position for base in m.bases if not base.is_start]
+    # Bases are numbered from west to east, so a sample of them must be taken from all along.
+    count = min(len(others), max(ENDS - len(ends), 0))
+    ends += [others[index * len(others) // count] for index in range(count)]
     if len(ends) < 3:
         ends += [region.center for region in sorted(m.regions, key=lambda region: -region.area)]
     routes = [m.route(a, b) for a, b in combinations(ends[:ENDS], 2)]

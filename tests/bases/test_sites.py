@@ -181,6 +181,16 @@ def test_small_patches_on_the_site_do_not_move_the_hall(full, small):
     assert found == ((((8.5, 23.5), tuple(range(1, 8)), False),), ())
 
 
+def test_small_patches_on_the_far_side_of_the_site_do_not_move_the_hall():
+    objects = line(1, 20, amount=1800) + line(10, 22, 3, amount=300)
+    assert summary(Terrain(field(), objects=objects)) == [((8.5, 23.5), 7)]
+
+
+def test_a_line_of_small_patches_is_mined():
+    objects = line(1, 20, amount=1800) + line(17, 20, amount=300)
+    assert sum(count for _, count in summary(Terrain(field(), objects=objects))) == 14
+
+
 def test_a_small_patch_in_the_line_is_mined():
     objects = [*line(1, 20, 6, amount=1800), mineral(1, 26, amount=300)]
     assert summary(Terrain(field(), objects=objects)) == [((8.5, 23.5), 7)]
@@ -202,3 +212,10 @@ def test_a_line_on_a_mirror_axis_has_a_base_on_each_side(patches, mirror):
 
 def test_a_line_off_the_axis_has_one_base():
     assert len(summary(Terrain(field(), objects=line(15, 20)))) == 1
+
+
+def test_small_patches_do_not_make_a_pocket_of_a_tight_base():
+    walkable = np.zeros((48, 48), bool)
+    walkable[20:27, 1:11] = True
+    objects = line(1, 20, amount=1800) + line(7, 22, 2, amount=300)
+    assert summary(Terrain(walkable, objects=objects)) == [((8.5, 23.5), 7)]
