@@ -22,6 +22,7 @@ from sc2.position import Point2
 from sc2.unit import Unit
 
 import pipeline
+from pipeline import strategy, tactics
 
 HERE = Path(__file__).parent
 #: A bundle has its snapshots beside its `pipeline`.
@@ -43,12 +44,13 @@ class Scout(BotAI):
             self.snapshots.mkdir(exist_ok=True)
             m.save(self.snapshots / f"{m.fingerprint}.npz")
         self.map = pipeline.Sc2Map(self, self.snapshots)
+        self.goal, _ = self.natural_of(self.enemy_start_locations[0])
         self.scout, self.guard, self.builder = (worker.tag for worker in self.workers[:3])
 
     async def on_step(self, iteration: int) -> None:
         has_changed = self.map.update()
-        if (scout := self.workers.find_by_tag(self.scout)) and (has_changed or not iteration):
-            self.send_scout(scout)
+        if scout := self.workers.find_by_tag(self.scout):
+            self.send_scout(scout, has_changed)
         if (builder := self.workers.find_by_tag(self.builder)) and self.minerals >= 100:
             self.build_depot(builder)
         if (guard := self.workers.find_by_tag(self.guard)) and not iteration:
@@ -63,9 +65,14 @@ class Scout(BotAI):
         nearest = m.nearest(start, halls)
         return (halls[nearest.target] if nearest else start,) * 2
 
-    def send_scout(self, scout: Unit) -> None:
-        goal, _ = self.natural_of(self.enemy_start_locations[0])
-        if path := self.map.path(scout, goal, WORKER_RADIUS, smooth=True):
+    def send_scout(self, scout: Unit, has_changed: bool) -> None:
+        """Follow the way to the enemy's natural, and get out of range of whatever can shoot."""
+        m, danger = self.map, self.map.danger()
+        if not danger.is_safe(scout):
+            scout.move(m.Mover(WORKER_RADIUS).nearest_safe(scout, danger) or self.start_location)
+        elif (has_changed or not scout.is_moving) and (
+            path := m.path(scout, self.goal, WORKER_RADIUS, danger.cost(), smooth=True)
+        ):
             for number, waypoint in enumerate(path.points[1:]):
                 scout.move(waypoint, queue=number > 0)
 
@@ -80,7 +87,11 @@ def warm_up(snapshots: Path = SNAPSHOTS) -> None:
     """Outside a bundle, a call is compiled on its first use. Do that before the game starts."""
     for snapshot in sorted(snapshots.glob("*.npz"))[:1]:
         m = pipeline.load(snapshot)
-        m.path(m.base(1).position, m.bases[-1].position, WORKER_RADIUS, smooth=True)
+        home, away = m.base(1).position, m.bases[-1].position
+        danger = tactics.Danger(m).add(home, ranges=5, ground=1)
+        tactics.Mover(m, WORKER_RADIUS).nearest_safe(home, danger)
+        m.path(home, away, WORKER_RADIUS, danger.cost(), smooth=True)
+        strategy.place(m, m.influence([home], 1), "asset", (2, 2))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import pytest
 pytest.importorskip("sc2")
 
 from sc2.ids.ability_id import AbilityId
+from sc2.ids.effect_id import EffectId
 from sc2.position import Point2, Point3
 
 import pipeline
@@ -116,6 +117,47 @@ def test_the_map_follows_the_game(m, bot, game, is_learnt):
     assert max(abs(a - b) for a, b in zip(site(2), place, strict=True)) >= 2
 
 
+def add_armed(game, name, place, weapon):
+    """Add an enemy, and its weapon (target, damage, range) unless the game's data has one."""
+    unit = add_unit(game, name, *place, 0.5, ENEMY, is_structure=False)
+    kind = next(kind for kind in game[0].data.units if kind.name == name)
+    if weapon and not kind.weapons:
+        kind.weapons.add(type=weapon[0], damage=weapon[1], range=weapon[2], attacks=1, speed=1)
+    return unit
+
+
+def test_danger_comes_from_enemies_and_effects(bot, game):
+    m, middle = pipeline.Sc2Map(bot), bot.game_info.map_center
+
+    def is_hit(*distances, flying=False):
+        next_frame(bot, game)
+        danger = m.danger(margin=0)
+        return [not danger.is_safe(middle.offset((away, 0)), flying) for away in distances]
+
+    assert is_hit(0) == [False] and not m.danger().ground.any()
+    tank = add_armed(game, "SiegeTankSieged", middle, (1, 40, 13))
+    assert is_hit(1, 3, 13.4, 13.6) + is_hit(3, flying=True) == [False, True, True, False, False]
+    remove_units(game, tank)
+    ray = add_armed(game, "VoidRay", middle, None)
+    assert is_hit(6.4, 6.6) == is_hit(6.4, 6.6, flying=True) == [True, False]
+    ray.build_progress = 0.5
+    assert is_hit(1) == [False]
+
+    effects = game[2].observation.raw_data.effects
+    zone = effects.add(effect_id=EffectId.LIBERATORTARGETMORPHPERSISTENT.value, alliance=OWN)
+    storm = effects.add(effect_id=EffectId.PSISTORMPERSISTENT.value, alliance=OWN)
+    for effect in (zone, storm):
+        effect.pos.add(x=middle.x, y=middle.y)
+    assert is_hit(1, 4) == [True, False]
+    zone.alliance = ENEMY
+    assert is_hit(4, 6) + is_hit(4, flying=True) == [True, False, False]
+
+    waypoints = m.Mover(0.375).next_waypoint(bot.workers, bot.enemy_start_locations[0], m.danger())
+    for worker, waypoint in zip(bot.workers, waypoints, strict=True):
+        worker.move(waypoint.position)
+    assert sum(len(command.unit_tags) for command in end_step(bot)) == len(bot.workers)
+
+
 def test_the_bot_plays_with_no_snapshot_then_learns_one_and_plays_from_it(
     url, monkeypatch, tmp_path, game
 ):
@@ -135,3 +177,9 @@ def test_the_bot_plays_with_no_snapshot_then_learns_one_and_plays_from_it(
         assert m.distance(target(scouting[-1]), away) < m.distance(home, away) / 2
         assert m.distance(target(guarding), home) < m.distance(home, away) / 2
     assert m.nearest_base(target(scouting[-1])).id == m.role(away, "natural").base
+
+    scout = bot.workers.by_tag(bot.scout).position
+    add_armed(game, "Marine", scout.offset((1, 0)), (3, 6, 5))
+    next_frame(bot, game)
+    asyncio.run(bot.on_step(1))
+    assert 6.5 < scout.offset((1, 0)).distance_to(Point2(target(end_step(bot)[0]))) < 8

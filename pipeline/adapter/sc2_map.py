@@ -8,12 +8,14 @@ from functools import cache, lru_cache, partial
 from importlib import import_module
 from typing import Any
 
+from pipeline.adapter.threats import Threat, add_threats
 from pipeline.adapter.view import View, translated
 from pipeline.formats.sc2 import from_sc2, neutral_object, neutral_units
 from pipeline.map.map import Map
 from pipeline.map.unseen import find_map
 from pipeline.model.objects import REMOVABLE, Box, MapObject, footprints
 from pipeline.output import PathLike
+from pipeline.tactics.danger import Danger
 
 #: Structures that are off the ground, and those that are walked over but not built on.
 _ALOFT = re.compile("Flying|Uprooted|Drone")
@@ -25,8 +27,8 @@ _BUILDING = frozenset({"place", "wall", "layout"})
 class Sc2Map(View):
     """Make it in `on_start`, and call `update` in each `on_step`.
 
-    It has a `Map`'s calls, and those of `strategy`, `movement` and `decisions` less their first
-    argument `m`. `plain` is the `Map` of this frame.
+    It has a `Map`'s calls, and those of `tactics`, `strategy`, `movement` and `decisions` less
+    their first argument `m`. `plain` is the `Map` of this frame.
     """
 
     def __init__(self, bot: Any, snapshots: PathLike | None = None) -> None:
@@ -38,6 +40,7 @@ class Sc2Map(View):
         self._objects: dict[Any, MapObject | None] = {}
         self._rubble: set[Box] = set()
         self._flat: set[Box] = set()
+        self._threats: dict[str, Threat] = {}
         self._follow_neutrals()
         self.update()
 
@@ -55,6 +58,12 @@ class Sc2Map(View):
         if self.plain is not before or flat != self._flat:
             self._flat, self._for_building = flat, None
         return self.plain is not before
+
+    def danger(self, margin: float = 1, units: Any = None) -> Any:
+        """Return this frame's `Danger`: from its effects, and `units` or else all known enemies."""
+        units = self._bot.all_enemy_units if units is None else units
+        danger = Danger(self.plain, margin)
+        return View(add_threats(danger, units, self._bot.state.effects, self._threats))
 
     def __getattr__(self, name: str) -> Any:
         if hasattr(Map, name) or not (found := _function(name)):
@@ -100,7 +109,7 @@ class Sc2Map(View):
 @cache
 def _function(name: str) -> tuple[Any, bool] | None:
     """Return the function or class of this name, and whether it takes the map first."""
-    for package in ("strategy", "movement", "decisions") * (not name.startswith("_")):
+    for package in ("tactics", "strategy", "movement", "decisions") * (not name.startswith("_")):
         module = import_module(f"pipeline.{package}")
         if name in module.__all__:
             function = getattr(module, name)

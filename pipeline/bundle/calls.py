@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline import strategy
+from pipeline import strategy, tactics
 from pipeline.decisions import EmpireLevel, Forces, SquadLevel, UnitLevel
 from pipeline.errors import TerrainError
 from pipeline.map.map import Map
@@ -50,7 +50,7 @@ def _calls(m: Map) -> Calls:
     ground = np.flatnonzero(m.state.islands == 1) if m.state.islands.any() else np.zeros(1, int)
     home, away = map(tuple, m.frame.centres(ground[[len(ground) // 8, -len(ground) // 8]]).tolist())
     crowded = m.frame.centres(np.linspace(0, m.labels.size - 1, 70).astype(int))
-    for calls in (_features, _paths, _influence, _building, _moving):
+    for calls in (_features, _paths, _influence, _tactics, _building, _moving):
         yield from calls(m, tile, home, away, crowded)
 
 
@@ -75,7 +75,8 @@ def _paths(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:
             [m.path(home, away, radius, smooth=smooth) for smooth in (False, True)],
             (m.distance(home, away, radius), m.path(home, away, radius, cost, smooth=True)),
             (m.distance(crowded[:9], crowded[-9:], radius), m.nearest(home, crowded, radius)),
-            (m.distance_field([home], radius), [m.snap(point, radius) for point in crowded]),
+            (m.distance_field([home], radius), m.distance_field([home], radius, 9 * tile, cost)),
+            ([m.snap(point, radius) for point in crowded]),
         )
 
     yield lambda: (ask(0), ask(tile))
@@ -103,6 +104,19 @@ def _influence(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls
     yield lambda: scouting.look([home], time=10, sight=9 * tile)
     yield lambda: scouting.next_look(home, 25)
     yield lambda: strategy.hunt(m, home, 0, tile, 10, scouting=scouting, time=25).places
+
+
+def _tactics(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:
+    danger = tactics.Danger(m, tile).add([home, *crowded[::5]], 5 * tile, ground=9, air=4)
+    yield lambda: (danger.ground, danger.air, danger.is_safe(crowded), danger.at(home))
+
+    def move(**kind: Any) -> Any:
+        mover = tactics.Mover(m, 0.4 * tile, **kind)
+        waypoints = mover.next_waypoint(crowded, away, danger), mover.next_waypoint(home, away)
+        return waypoints, mover.nearest_safe([home, away], danger), mover.path(home, away, danger)
+
+    yield lambda: (move(), move(flying=True), move(jump=True, links=[[home, away]]))
+    yield lambda: (tactics.hiding_spots(m), tactics.watchtowers(m))
 
 
 def _building(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:
