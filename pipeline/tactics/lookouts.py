@@ -14,7 +14,7 @@ from pipeline.model import checks
 from pipeline.model.frame import Point
 
 #: The range of sight of a ground unit, by default, in build tiles. Few see farther.
-SIGHT = 11
+SIGHT = 11.0
 #: Within `DRIFT` tiles of a hiding spot, at least `LEAST_TOP` tiles are as high as it is.
 DRIFT, LEAST_TOP = 1.5, 4
 #: At least this share of what is in sight of a hiding spot is ground.

@@ -21,9 +21,9 @@ from pipeline.tactics.danger import Danger, one_or_many
 from pipeline.tactics.leaps import Jump, Pairs, cliff_jumps, lengthened, to_leaps
 
 #: How far ahead a waypoint is by default, in build tiles.
-AHEAD = 6
+AHEAD = 6.0
 #: Going through a link counts as a walk of this many build tiles, by default.
-LINK_LENGTH = 4
+LINK_LENGTH = 4.0
 #: Every two ends of a network are a pair, so their number is limited.
 MOST_ENDS = 32
 
