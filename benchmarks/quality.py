@@ -20,6 +20,10 @@ def run(maps: Path) -> list[tuple[str, str]]:
             if family.startswith("broodwar"):
                 paired = {p: m for p, m in found.items() if len(scores.peer_chokepoints(p)[0])}
                 shares["recall"], shares["support"] = scores.recall_and_support(paired)
+                steady = scores.steadiness(found.values(), analyze)
+                shares["rough walls, chokepoints"], shares["rough walls, homes"] = steady
+            if family.startswith("sc2"):
+                rows.append((f"{family}: ramps", "{} of {}".format(*scores.ramps_found(found))))
             errors = scores.estimate_error(found.values())
             shares["estimate, mean error"], shares["estimate, 95th percentile"] = errors
             rows += [(f"{family}: {name}", f"{share:.1%}") for name, share in shares.items()]
@@ -29,9 +33,9 @@ def run(maps: Path) -> list[tuple[str, str]]:
                 ]
                 exact, agreed = map(sum, zip(*each, strict=True))
                 rows.append((f"{family}: bases exact", f"{exact} of {agreed}"))
-        for kind, suffix in (("empty", ""), ("furnished", "_furnitures")):
-            recall, precision = scores.floor_plan_scores(maps / "floorplans", suffix, analyze)
-            rows.append(
-                (f"{kind} floor plans: recall, precision", f"{recall:.3f}, {precision:.3f}")
-            )
+        for name, score in ("", scores.floor_plan_scores), (", held out", scores.held_out_scores):
+            means = score(maps / "floorplans", analyze).mean(axis=0).reshape(2, 2)
+            for kind, pair in zip(("empty", "furnished"), means, strict=True):
+                shown = "{:.3f}, {:.3f}".format(*pair)
+                rows.append((f"{kind} floor plans{name}: recall, precision", shown))
     return rows

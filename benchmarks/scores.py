@@ -1,4 +1,4 @@
-"""Score chokepoints against BWEM's and BWTA2's, and regions against the rooms of floor plans."""
+"""Score chokepoints against the peers', and regions against the rooms of floor plans."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage, optimize, spatial
 
 from pipeline import Map, Terrain, read
+from pipeline.model.features import Role
 
 type Analyze = Callable[[Terrain], Map]
 
@@ -100,13 +102,76 @@ def estimate_error(maps: Iterable[Map]) -> tuple[float, float]:
     return float(np.mean(errors)), float(np.percentile(errors, 95))
 
 
-def floor_plan_scores(folder: Path, suffix: str, analyze: Analyze) -> tuple[float, float]:
-    """Return the mean room recall and precision over the plans whose names end in `suffix`."""
+def roughened(terrain: Terrain, seed: int) -> Terrain:
+    """Return the terrain with three in ten of the cells along its walls blocked."""
+    ground = terrain.walkable
+    edge = ground & ~ndimage.binary_erosion(ground, border_value=1)
+    chosen = np.random.default_rng(seed).random(ground.shape) < 0.3
+    return terrain.replace(walkable=ground & ~(edge & chosen))
+
+
+def steadiness(maps: Iterable[Map], analyze: Analyze, seed: int = 0) -> tuple[float, float]:
+    """Return the shares of chokepoints, and of mains and naturals, that rough walls leave alone.
+
+    A chokepoint stays within 16 cells; one of under 4 cells, which may really close, is left out.
+    A main or natural keeps its number of entrances, and its area to a tenth.
+    """
+    kept, homes = [], []
+    for m in maps:
+        other = analyze(roughened(m.terrain, seed))
+        wide = centres(m)[[c.width >= 4 * m.frame.cell_size for c in m.chokepoints]]
+        kept += np.isin(np.arange(len(wide)), pair_up(wide, centres(other), 16)[0]).tolist()
+        for role in (role for role in m.roles if role.role != "third"):
+            again = other.role(m.bases[role.start - 1].position, role.role)
+            homes.append(
+                again is not None
+                and len(again.entrances) == len(role.entrances)
+                and abs(held_area(other, again) / held_area(m, role) - 1) < 0.1
+            )
+    return float(np.mean(kept)), float(np.mean(homes))
+
+
+def held_area(m: Map, role: Role) -> float:
+    return sum(m.regions[number - 1].area for number in role.regions)
+
+
+def ramps_found(maps: dict[Path, Map]) -> tuple[int, int]:
+    """Count python-sc2's ramps that have a ramp chokepoint within 3 cells, and all of them.
+
+    Those whose top is not above their bottom are vision blockers or scraps beside rocks.
+    """
     found = []
+    for folder, m in maps.items():
+        ours = [c.line for c in m.chokepoints if c.is_ramp]
+        for ramp in json.loads((folder / "peers.json").read_text())["python-sc2"]["ramps"]:
+            ends = [ramp["top"], ramp["bottom"]]
+            top, bottom = m.terrain.height.take(m.frame.cells(ends)).tolist()
+            if top - bottom >= m.terrain.profile.level_step / 2:
+                found.append(shapely.dwithin(ours, shapely.LineString(ends), 3).any())
+    return int(sum(found)), len(found)
+
+
+def floor_plan_scores(folder: Path, analyze: Analyze, **settings: float) -> NDArray[np.float64]:
+    """Return a row for each plan: room recall and precision when empty, then when furnished."""
+    found, profile = [], {"extends": "indoor", **settings}
     for truth in sorted(folder.glob("*_gt_segmentation.png")):
-        plan = truth.with_name(truth.name.replace("_gt_segmentation", suffix))
-        found.append(room_scores(analyze(read(plan, "indoor")).labels, truth))
-    return tuple(np.mean(found, axis=0))
+        for suffix in ("", "_furnitures"):
+            plan = truth.with_name(truth.name.replace("_gt_segmentation", suffix))
+            found.append(room_scores(analyze(read(plan, profile)).labels, truth))
+    return np.reshape(found, (-1, 4))
+
+
+def held_out_scores(folder: Path, analyze: Analyze) -> NDArray[np.float64]:
+    """Like `floor_plan_scores`, but each plan gets the settings that score most on the others."""
+    tried = np.array(
+        [
+            floor_plan_scores(folder, analyze, neck_ratio=ratio, wall_thickness=thickness)
+            for ratio in (0.4, 0.5, 0.6)
+            for thickness in (8, 10, 12)
+        ]
+    )
+    on_others = tried.sum(axis=(1, 2))[:, None] - tried.sum(axis=2)
+    return tried[on_others.argmax(axis=0), np.arange(tried.shape[1])]
 
 
 def room_scores(labels: NDArray[Any], truth: Path) -> tuple[float, float]:

@@ -6,7 +6,9 @@ from pipeline.bases.describe import closest_bases, describe_bases, list_unserved
 from pipeline.bases.distances import distances_between_bases, flood_from_starts
 from pipeline.bases.roles import find_roles
 from pipeline.bases.sites import find_sites
+from pipeline.geometry.blockers import find_piles, find_ramps
 from pipeline.geometry.contours import trace_obstacles
+from pipeline.geometry.homes import place_halls
 from pipeline.geometry.nodes import find_nodes
 from pipeline.geometry.prune import medial_axis
 from pipeline.geometry.shapes import Cutting, Faces, draw_obstacles, draw_walls
@@ -32,7 +34,10 @@ def analyze(
     contours = run(trace_obstacles, terrain)
     diagram = run(voronoi, contours)
     axis = run(medial_axis, diagram, terrain.profile.min_radius)
-    nodes = run(find_nodes, terrain, contours, diagram, axis)
+    sites = run(find_sites, terrain)
+    halls = run(place_halls, terrain, sites, diagram)
+    piles, ramps = run(find_piles, terrain, contours), run(find_ramps, terrain, contours)
+    nodes = run(find_nodes, terrain.profile, contours, diagram, axis, halls, piles, ramps)
     outlines = run(simplify, contours, nodes.corners)
     cutting = run(draw_walls, terrain.frame, outlines, nodes)
     faces = run.in_database(split, cutting)
@@ -41,7 +46,6 @@ def analyze(
     # Bases
     passable = run(passable_ground, terrain)
     islands = run(label_islands, passable)
-    sites = run(find_sites, terrain)
     bases = run(describe_bases, terrain, sites, labels, islands)
     regions = run(measure_regions, terrain, nodes, faces.polygons, labels, islands, bases)
 

@@ -11,6 +11,12 @@ def check(m):
     _check_cover(m)
 
 
+def check_homes(m):
+    """No main or natural shares its region with another base."""
+    for base in (m.bases[role.base - 1] for role in m.roles if role.role != "third"):
+        assert not base.resources or m.regions[base.region - 1].bases == (base.id,)
+
+
 def _check_regions(m):
     polygons = np.array([r.polygon for r in m.regions] + [o.polygon for o in m.obstacles])
     assert [r.id for r in m.regions] == list(range(1, len(m.regions) + 1))
@@ -18,6 +24,7 @@ def _check_regions(m):
     assert shapely.is_valid(polygons).all()
     for region in m.regions:
         assert shapely.contains_xy(region.polygon, *region.center)
+        assert m.region_at(region.center).id == region.id
     whole = m.labels.size * m.frame.cell_size**2
     assert np.isclose(shapely.area(polygons).sum(), whole)
     assert shapely.coverage_is_valid([r.polygon for r in m.regions])

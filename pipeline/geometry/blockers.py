@@ -1,4 +1,4 @@
-"""Find where objects close a passage, and the link of the Voronoi diagram to cut there."""
+"""Find where objects or ramps span a passage, and the link of the Voronoi diagram to cut there."""
 
 import math
 from typing import NamedTuple
@@ -7,12 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.geometry.contours import Contours
-from pipeline.geometry.rooms import remoteness
+from pipeline.geometry.prune import remoteness
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.grid.components import drop_small, label_components, label_graph
+from pipeline.grid.components import drop_small, extremes, label_components, label_graph
 from pipeline.grid.jit import kernel
 from pipeline.grid.masks import grown
 from pipeline.model.terrain import Terrain
+
+
+class Piles(NamedTuple):
+    """Patches of ground that get a chokepoint wherever they reach from one wall to another."""
+
+    #: Each cell's pile, from 1, with a margin of one cell.
+    labels: NDArray[np.int32]
+    number: int
+
+
+_NONE = Piles(np.zeros((0, 0), np.int32), 0)
 
 
 class _Contacts(NamedTuple):
@@ -24,32 +35,81 @@ class _Contacts(NamedTuple):
     offsets: NDArray[np.intp]
 
 
-def find_seals(
-    terrain: Terrain, contours: Contours, diagram: Voronoi, preferred: NDArray[np.intp]
-) -> NDArray[np.intp]:
-    """Return a link for each pair of walls that a pile of objects joins.
-
-    It is the shortest that crosses the pile and ends near both, or one of `preferred` that is
-    almost as good.
-    """
+def find_piles(terrain: Terrain, contours: Contours) -> Piles:
+    """Return the objects that can go away, with the cracks and pockets among them."""
     profile, objects = terrain.profile, contours.bare & ~terrain.passable()
     if not objects.any():
-        return preferred[:0]
+        return _NONE
     free = contours.bare & ~grown(objects, profile.min_gap - 1)
     # A pocket behind a mineral line is part of the pile: nothing that matters is closed off.
     drop_small(free, max(profile.min_island_area, profile.hall_width * profile.hall_height))
     covered = contours.ground.copy()
     covered[1:-1, 1:-1] &= ~free
-    piles, count = label_components(covered, diagonal=True)
-    contacts = _contacts(diagram, piles, count)
+    return Piles(*label_components(covered, diagonal=True))
+
+
+def find_ramps(terrain: Terrain, contours: Contours) -> Piles:
+    """Return each patch of sloping, unbuildable ground that climbs a level, as if a pile."""
+    if not terrain.profile.cut_ramps:
+        return _NONE
+    height, bare = np.pad(terrain.height, 1), np.pad(contours.bare, 1)
+    rises, falls = np.zeros((2, *bare.shape), np.bool_)
+    for one, other in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
+        for low, high in (one, other), (other, one):
+            step = bare[low] & bare[high] & (height[low] < height[high])
+            rises[low] |= step
+            falls[high] |= step
+    slopes = rises & falls
+    slopes[1:-1, 1:-1] &= ~terrain.buildable
+    labels, count = label_components(slopes, diagonal=True)
+    foot, top = extremes(labels[slopes], height[slopes], count + 1)
+    # The slope's rims are not in it, so it spans less than the whole climb.
+    labels[slopes] *= (top - foot >= terrain.profile.level_step / 2)[labels[slopes]]
+    return Piles(labels, count)
+
+
+def find_seals(
+    piles: Piles, diagram: Voronoi, preferred: NDArray[np.intp], bonus: float
+) -> NDArray[np.intp]:
+    """Return a link for each pair of walls that a pile joins.
+
+    It is the shortest that crosses the pile and ends near both, or one of `preferred` that is
+    no more than `bonus` worse.
+    """
+    if not piles.number:
+        return preferred[:0]
+    contacts = _contacts(diagram, *piles)
     if not len(contacts.points):
         return preferred[:0]
 
-    stretches, cost = _rate_links(diagram, piles, contacts)
-    cost[preferred] -= 2 * profile.tile
+    stretches, cost = _rate_links(diagram, piles.labels, contacts)
+    cost[preferred] -= bonus
     links = np.flatnonzero(np.isfinite(cost))
     links = links[np.lexsort((remoteness(diagram, links), cost[links].round(6)))]
     return links[np.unique(stretches[links], return_index=True)[1]]
+
+
+def cut_ramps(
+    ramps: Piles, diagram: Voronoi, cuts: NDArray[np.intp], reach: float
+) -> NDArray[np.intp]:
+    """Return links across the ramps that have no cut within reach, but for one between two."""
+    if not ramps.number:
+        return cuts[:0]
+    start, end = (diagram.sites[diagram.sides[cuts]] @ (1, 1j)).T
+    forward = 1j * (end - start) / abs(end - start)
+    # A point on the edge of a cell is in those on both sides, or a mirror would change the answer.
+    nudges = 1e-6 * np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
+    beside = np.multiply.outer(np.linspace(-reach, reach, 6), forward)
+    beside = (beside + nudges[:, None, None]).reshape(24, len(cuts))
+    points = np.linspace(start, end, 9)[3:-3, None] + beside + (1 + 1j)
+    rows, columns = ramps.labels.shape
+    cells = points.imag.clip(0, rows - 1), points.real.clip(0, columns - 1)
+    near = ramps.labels[cells[0].astype(np.intp), cells[1].astype(np.intp)]
+    ramp = near.max(axis=(0, 1))
+    is_served = np.zeros(ramps.number + 1, np.bool_)
+    is_served[ramp[((near == 0) | (near == ramp)).all(axis=(0, 1))]] = True
+    left = ramps._replace(labels=ramps.labels * ~is_served[ramps.labels])
+    return np.setdiff1d(find_seals(left, diagram, cuts, bonus=reach), cuts)
 
 
 def _contacts(diagram: Voronoi, piles: NDArray[np.int32], count: int) -> _Contacts:

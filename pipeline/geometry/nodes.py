@@ -6,19 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.geometry.blockers import find_seals
+from pipeline.geometry.blockers import Piles, cut_ramps, find_seals
 from pipeline.geometry.contours import Contours
-from pipeline.geometry.passages import Cuts, add_seals, find_branches, place_cuts
+from pipeline.geometry.doorways import find_alcoves
+from pipeline.geometry.homes import Halls, part_homes
+from pipeline.geometry.passages import Cuts, add_cuts, add_seals, find_branches, place_cuts
 from pipeline.geometry.prune import TIE
 from pipeline.geometry.rooms import find_rooms
 from pipeline.geometry.voronoi import Voronoi
 from pipeline.grid.components import extremes, label_graph
 from pipeline.grid.jit import kernel
 from pipeline.grid.units import DIAGONAL
-from pipeline.model.terrain import Terrain
+from pipeline.model.profiles import Profile
 
 #: A point this far from every site is on the same side of a wall before and after simplifying.
 SAFE_CLEARANCE = DIAGONAL / 2 - TIE
+#: A region that is this many times as long as its greatest width is a corridor, if it leads on.
+ELONGATION = 4
 
 
 class Nodes(NamedTuple):
@@ -40,19 +44,27 @@ class Nodes(NamedTuple):
 
 
 def find_nodes(
-    terrain: Terrain, contours: Contours, diagram: Voronoi, axis: NDArray[np.bool_]
+    profile: Profile,
+    contours: Contours,
+    diagram: Voronoi,
+    axis: NDArray[np.bool_],
+    halls: Halls,
+    piles: Piles,
+    ramps: Piles,
 ) -> Nodes:
-    rooms = find_rooms(diagram, axis, contours.ground, terrain.profile)
+    rooms = find_rooms(diagram, axis, contours.ground, halls, profile)
     branches = find_branches(diagram, axis, rooms)
-    cuts = place_cuts(diagram, branches, rooms, terrain.profile)
-    seals = find_seals(terrain, contours, diagram, cuts.link)
-    cuts = add_seals(diagram, branches, cuts, seals, reach=3 * terrain.profile.tile)
+    cuts = place_cuts(diagram, branches, rooms, profile)
+    if profile.wall_thickness:
+        _, region = _split(diagram, cuts)
+        cuts = add_cuts(cuts, find_alcoves(diagram, contours.ground, cuts.link, region, profile))
+    seals = find_seals(piles, diagram, cuts.link, bonus=2 * profile.tile)
+    cuts = add_seals(diagram, branches, cuts, seals, reach=3 * profile.tile)
+    cuts = add_cuts(cuts, cut_ramps(ramps, diagram, cuts.link, reach=2 * profile.tile))
+    cuts, region = _with_homes_apart(diagram, cuts, halls, profile)
 
     spots, room = _inner_spots(diagram)
     while True:
-        is_joined = np.ones(len(diagram.ends), np.bool_)
-        is_joined[cuts.link] = False
-        region = label_graph(len(room), diagram.ends, is_joined)
         top = _tops(region, spots, room)
         sides = region[diagram.ends[cuts.link]]
         useless = _useless(
@@ -61,14 +73,41 @@ def find_nodes(
         if not len(useless):
             break
         cuts = Cuts._make(np.delete(column, useless, axis=0) for column in cuts)
+        _, region = _split(diagram, cuts)
 
-    is_corridor = np.zeros(len(top), np.bool_)
+    length = np.bincount(region, diagram.area) / (2 * room[top])
+    least = max(ELONGATION, profile.corridor_ratio) * 2 * room[top]
+    is_corridor = length >= np.maximum(least, profile.min_corridor_length)
+    is_corridor &= np.bincount(sides.ravel(), minlength=len(top)) >= 2
+    is_corridor[region[halls.vertex]] = False
     is_corridor[region[cuts.inside[cuts.inside >= 0]]] = True
     order = np.lexsort(spots[top].T)
     ids = np.empty(len(top), np.int32)
     ids[order] = np.arange(1, len(top) + 1)
     regions = spots[top[order]], room[top[order]], is_corridor[order]
     return Nodes(*regions, *_chokepoints(diagram, cuts, ids[sides]))
+
+
+def _split(diagram: Voronoi, cuts: Cuts) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
+    """Return the links that are not cut, and each vertex's region."""
+    is_joined = np.ones(len(diagram.ends), np.bool_)
+    is_joined[cuts.link] = False
+    return is_joined, label_graph(len(diagram.radius), diagram.ends, is_joined)
+
+
+def _with_homes_apart(
+    diagram: Voronoi, cuts: Cuts, halls: Halls, profile: Profile
+) -> tuple[Cuts, NDArray[np.int32]]:
+    """Cut until no main or natural shares its region with another hall, or no cut would help."""
+    while True:
+        is_joined, region = _split(diagram, cuts)
+        owner = region[halls.vertex]
+        if (np.bincount(owner)[owner[halls.is_home]] == 1).all():
+            return cuts, region
+        added = part_homes(diagram, halls, is_joined, profile)
+        if not len(added):
+            return cuts, region
+        cuts = add_cuts(cuts, added)
 
 
 def _useless(

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.geometry.prune import TIE, prune
-from pipeline.geometry.rooms import Rooms, remoteness
+from pipeline.geometry.prune import TIE, prune, remoteness
+from pipeline.geometry.rooms import Rooms
 from pipeline.geometry.voronoi import Voronoi
 from pipeline.grid.jit import kernel
 from pipeline.model.profiles import Profile
 
 #: A passage ends where its clearance passes this multiple of the least, plus half a cell.
 MOUTH_RATIO = 1.25
+#: `width_slack` holds in passages that are this many times as wide as it.
+SLACK_FROM = 8
 
 
 class Branches(NamedTuple):
@@ -60,11 +62,17 @@ def place_cuts(diagram: Voronoi, branches: Branches, rooms: Rooms, profile: Prof
 
     tie_break = np.zeros(len(link))
     tie_break[is_neck] = remoteness(diagram, link[is_neck])
-    narrowest, mouths = _measure(branches, chosen, clearance, is_neck, tie_break, least, limit)
+    equal = least + profile.width_slack / 2 * (2 * least >= SLACK_FROM * profile.width_slack)
+    narrowest, mouths = _measure(branches, chosen, clearance, is_neck, tie_break, equal, limit)
     length = branches.along[mouths[:, 1]] - branches.along[mouths[:, 0]]
     long = np.maximum(profile.corridor_ratio * 2 * least[chosen], profile.min_corridor_length)
-    corridors = np.flatnonzero(length >= long - TIE)
-    short = np.flatnonzero((length < long - TIE) & parts[chosen])
+    is_long = length >= long - TIE
+    # Where it opens into a room at one end only, it belongs to the hallway at the other.
+    opens = (least <= profile.neck_ratio * rooms.peak[[first, last]] + TIE)[:, chosen]
+    is_stub = is_long & (opens[0] != opens[1])
+    narrowest[is_stub] = mouths[is_stub, opens[1, is_stub].astype(np.intp)]
+    corridors = np.flatnonzero(is_long & ~is_stub)
+    short = np.flatnonzero((~is_long | is_stub) & parts[chosen])
 
     entrances, exits = mouths[corridors].T
     at = np.concatenate([narrowest[short], entrances, exits])
@@ -102,7 +110,11 @@ def add_seals(
             side = leads_in == (heading[seal] == heading[cuts.link[moved]])
             cuts.inside[moved] = diagram.ends[seal, int(side)]
         cuts.link[moved], is_free[moved] = seal, False
-    link = np.array(added, np.intp)
+    return add_cuts(cuts, np.array(added, np.intp))
+
+
+def add_cuts(cuts: Cuts, link: NDArray[np.intp]) -> Cuts:
+    """Add cuts that belong to no narrow stretch."""
     alone = (link, np.stack([link, link], 1), np.zeros(len(link)), np.full(len(link), -1, np.int32))
     return Cuts._make(np.concatenate([cuts[column], alone[column]]) for column in range(4))
 
@@ -157,15 +169,15 @@ def _measure(
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return each chosen branch's narrowest neck, and the last necks before it passes its limit.
 
-    Of equal necks the one nearest their middle is taken. Where twins are equally near, a neck
-    between them that is less than a cell wider serves both.
+    Necks up to `least` count as equal, and the one nearest their middle is taken. Where twins are
+    equally near, a neck between them that is less than a cell wider serves both.
     """
     narrowest, mouths = np.empty(len(chosen), np.intp), np.empty((len(chosen), 2), np.intp)
     for index, branch in enumerate(chosen):
         start, end = branches.offsets[branch], branches.offsets[branch + 1]
         first, last = end, start
         for at in range(start, end):
-            if is_neck[at] and clearance[at] == least[branch]:
+            if is_neck[at] and clearance[at] <= least[branch]:
                 first, last = min(first, at), at
         middle = (branches.along[first] + branches.along[last]) / 2
         best, allowed = first, least[branch]

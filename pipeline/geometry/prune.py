@@ -25,6 +25,24 @@ def prune(
 
 
 @kernel
+def remoteness(diagram: Voronoi, links: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Return how far each link is from the middle of the walls.
+
+    It breaks ties between equal necks: it is the same on a mirrored map, and for twin places.
+    """
+    sites, sides, squares = diagram.sites, diagram.sides, np.zeros(len(links))
+    for axis in range(2):
+        # Whole numbers until the last step, so that twins are equal to the bit.
+        total = 0
+        for site in range(len(sites)):
+            total += sites[site, axis]
+        for index, link in enumerate(links):
+            middle = sites[sides[link, 0], axis] + sites[sides[link, 1], axis]
+            squares[index] += float(middle * len(sites) - 2 * total) ** 2
+    return squares
+
+
+@kernel
 def _peel(
     links: NDArray[np.int32],
     ends: NDArray[np.int32],

@@ -1,15 +1,22 @@
 """Tell the necks that part two rooms from the ripples of a jagged wall."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.geometry.prune import TIE
+from pipeline.geometry.doorways import HALLWAY_DOORS, count_jambs
+from pipeline.geometry.homes import Halls
+from pipeline.geometry.prune import TIE, remoteness
 from pipeline.geometry.voronoi import Voronoi
 from pipeline.grid.components import extremes, find_root, label_graph
 from pipeline.grid.jit import kernel
 from pipeline.model.profiles import Profile
+
+#: What a room can hold, in rising order.
+NO_HALL, HALL, HOME, START = range(4)
+#: The greatest `neck_ratio` for parting empty ground from a main, whose true entrances are narrow.
+MAIN_RATIO = 0.85
 
 
 class Rooms(NamedTuple):
@@ -26,122 +33,124 @@ class _Basins(NamedTuple):
     parent: NDArray[np.int32]
     peak: NDArray[np.float64]
     area: NDArray[np.float64]
+    holds: NDArray[np.int8]
+    #: How many necks part it from others, once that is known.
+    doors: NDArray[np.intp]
     #: Too slight to be a room, but with an equal claim on it from two that are.
     is_shared: NDArray[np.bool_]
+    min_area: int
 
 
-@kernel
-def remoteness(diagram: Voronoi, links: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Return how far each link is from the middle of the walls.
+class _Necks(NamedTuple):
+    """The necks of the medial axis, widest first."""
 
-    It breaks ties between equal necks: it is the same on a mirrored map, and for twin places.
-    """
-    sites, sides, squares = diagram.sites, diagram.sides, np.zeros(len(links))
-    for axis in range(2):
-        # Whole numbers until the last step, so that twins are equal to the bit.
-        total = 0
-        for site in range(len(sites)):
-            total += sites[site, axis]
-        for index, link in enumerate(links):
-            middle = sites[sides[link, 0], axis] + sites[sides[link, 1], axis]
-            squares[index] += float(middle * len(sites) - 2 * total) ** 2
-    return squares
+    link: NDArray[np.intp]
+    clearance: NDArray[np.float64]
+    tie_break: NDArray[np.float64]
+    #: The radius that any room on either side needs, and the neck's own `neck_ratio`.
+    least_peak: NDArray[np.float64]
+    ratio: NDArray[np.float64]
+    hallway_ratio: float
 
 
 def find_rooms(
-    diagram: Voronoi, axis: NDArray[np.bool_], ground: NDArray[np.bool_], profile: Profile
+    diagram: Voronoi,
+    axis: NDArray[np.bool_],
+    ground: NDArray[np.bool_],
+    halls: Halls,
+    profile: Profile,
 ) -> Rooms:
     """Join basins across their necks, widest first, unless the neck is clearly the narrower."""
     basin = label_graph(len(diagram.radius), diagram.ends, ~(diagram.is_neck & axis))
     area = np.bincount(basin, diagram.area).astype(np.float64)
     peak = extremes(basin, diagram.radius, len(area))[1]
-    basins = _Basins(
-        np.arange(len(area), dtype=np.int32), peak, area, np.zeros(len(area), np.bool_)
-    )
+    holds = np.full(len(area), NO_HALL, np.int8)
+    for kind, which in (HALL, ...), (HOME, halls.is_home), (START, halls.is_start):
+        holds[basin[halls.vertex[which]]] = kind
+    room, is_shared = np.arange(len(area), dtype=np.int32), np.zeros(len(area), np.bool_)
+    doors = np.zeros(len(area), np.intp)
+    basins = _Basins(room, peak, area, holds, doors, is_shared, profile.min_region_area)
 
-    necks = np.flatnonzero(diagram.is_neck & axis)
-    clearance, tie_break = diagram.clearance[necks], remoteness(diagram, necks)
-    order = np.lexsort((tie_break, -clearance))
-    necks, clearance, tie_break = necks[order], clearance[order], tie_break[order]
-    pairs = basin[diagram.ends[necks]]
-    ratio = np.full(len(necks), profile.neck_ratio)
-    if profile.wall_thickness:
-        jambs = _jambs(diagram, necks, ground, profile.wall_thickness)
-        ratio += (profile.doorway_ratio - ratio) * jambs / 2
-    # The radius that a room needs for each neck to be a chokepoint of it.
-    needed = np.maximum(clearance / ratio, clearance + profile.neck_margin)
-    needed = np.maximum(needed, profile.min_radius) - TIE
-    needed[2 * clearance > profile.max_width] = np.inf
-    # A room's area is known only once it has all its basins, so small ones go in a second pass.
-    for min_area in (0.0, float(profile.min_region_area)):
-        _join(basins, pairs, needed, tie_break, min_area)
+    necks = _measure_necks(diagram, np.flatnonzero(diagram.is_neck & axis), ground, profile)
+    pairs = basin[diagram.ends[necks.link]]
+    _join(basins, pairs, necks, False)
+    # A room's area and doors are known only once it has all its basins, so they count second.
+    sides = room[pairs]
+    np.add.at(doors, sides[sides[:, 0] != sides[:, 1]], 1)
+    _join(basins, pairs, necks, True)
 
-    room = basins.parent
     parts = np.zeros(len(diagram.ends), np.bool_)
-    parts[necks] = room[pairs[:, 0]] != room[pairs[:, 1]]
+    parts[necks.link] = room[pairs[:, 0]] != room[pairs[:, 1]]
     own_peak = peak[room][basin]
-    return Rooms(
-        parts, own_peak, (diagram.radius >= own_peak - TIE) & ~basins.is_shared[room][basin]
-    )
+    return Rooms(parts, own_peak, (diagram.radius >= own_peak - TIE) & ~is_shared[room][basin])
 
 
-def _jambs(
-    diagram: Voronoi, necks: NDArray[np.intp], ground: NDArray[np.bool_], thickness: float
-) -> NDArray[np.intp]:
-    """Count each neck's ends at which its line goes on as a wall with ground on both sides."""
-    ends = diagram.sites[diagram.sides[necks]]
-    outward = (ends - ends[:, ::-1]) / (2 * diagram.clearance[necks, None, None])
-    sideways = outward[..., ::-1] * (1, -1)
+def _measure_necks(
+    diagram: Voronoi, links: NDArray[np.intp], ground: NDArray[np.bool_], profile: Profile
+) -> _Necks:
+    clearance, tie_break = diagram.clearance[links], remoteness(diagram, links)
+    order = np.lexsort((tie_break, -clearance))
+    links, clearance = links[order], clearance[order]
+    ratio = np.full(len(links), profile.neck_ratio)
+    if profile.wall_thickness:
+        jambs = count_jambs(diagram, links, ground, profile.wall_thickness)
+        ratio += (profile.doorway_ratio - ratio) * jambs / 2
+    least = np.maximum(clearance + profile.neck_margin, profile.min_radius) - TIE
+    least[2 * clearance > profile.max_width] = np.inf
+    return _Necks(links, clearance, tie_break[order], least, ratio, profile.hallway_ratio)
 
-    def flanked(along: float, aside: float) -> Any:
-        points = ends + 1 + along * outward + np.multiply.outer((aside, -aside), sideways)
-        cells = points.clip(0, np.subtract(ground.shape[::-1], 1)).astype(np.intp)
-        return ground[cells[..., 1], cells[..., 0]].all(axis=0)
 
-    is_thin = flanked(0.3 * thickness, thickness + 0.5)
-    return (is_thin & ~flanked(2.5 * thickness, 0.5)).sum(axis=1)
+@kernel
+def _is_room(basins: _Basins, own: int, other: int, necks: _Necks, at: int, sized: bool) -> bool:
+    """Say whether the set `own` is a room apart from the set `other`, across this neck."""
+    if basins.is_shared[own]:
+        return True
+    if basins.peak[own] < necks.least_peak[at] or (sized and basins.area[own] < basins.min_area):
+        return False
+    if basins.holds[own] >= HOME:
+        return True
+    clearance, ratio = necks.clearance[at] - TIE, necks.ratio[at]
+    if basins.holds[own] == NO_HALL and basins.holds[other] == START:
+        ratio = min(ratio, MAIN_RATIO)
+    is_hallway = not sized or basins.doors[own] >= HALLWAY_DOORS
+    is_mouth = is_hallway and clearance <= necks.hallway_ratio * basins.peak[other]
+    return is_mouth or clearance <= ratio * basins.peak[own]
 
 
 @kernel
 def _slight_side(
-    basins: _Basins, pair: NDArray[np.int32], needed: float, min_area: float
+    basins: _Basins, pairs: NDArray[np.int32], necks: _Necks, at: int, sized: bool
 ) -> tuple[int, int, bool]:
     """Return the set at a neck that is no room (or -1), the other, and whether that is one."""
-    one, other = find_root(basins.parent, pair[0]), find_root(basins.parent, pair[1])
-    holds = basins.is_shared[one] or (basins.peak[one] >= needed and basins.area[one] >= min_area)
-    other_holds = basins.is_shared[other] or (
-        basins.peak[other] >= needed and basins.area[other] >= min_area
-    )
-    if one == other or (holds and other_holds):
+    one, other = find_root(basins.parent, pairs[at, 0]), find_root(basins.parent, pairs[at, 1])
+    one_is_room = _is_room(basins, one, other, necks, at, sized)
+    other_is_room = _is_room(basins, other, one, necks, at, sized)
+    if one == other or (one_is_room and other_is_room):
         return -1, other, True
-    return (other, one, True) if holds else (one, other, other_holds)
+    return (other, one, True) if one_is_room else (one, other, other_is_room)
 
 
 @kernel
-def _join(
-    basins: _Basins,
-    pairs: NDArray[np.int32],
-    needed: NDArray[np.float64],
-    tie_break: NDArray[np.float64],
-    min_area: float,
-) -> None:
-    """Join in the given order, and leave each basin's parent at its root.
+def _join(basins: _Basins, pairs: NDArray[np.int32], necks: _Necks, sized: bool) -> None:
+    """Join in the necks' order, and leave each basin's parent at its root.
 
     On a map's line of symmetry a slight basin can have twin necks to twin rooms. It joins neither.
     """
     for neck in range(len(pairs)):
-        slight, host, is_room = _slight_side(basins, pairs[neck], needed[neck], min_area)
+        slight, host, is_room = _slight_side(basins, pairs, necks, neck, sized)
         if slight < 0:
             continue
         twin = neck + 1
-        while is_room and twin < len(pairs) and tie_break[twin] == tie_break[neck]:
-            if needed[twin] == needed[neck]:
-                same, rival, claims = _slight_side(basins, pairs[twin], needed[twin], min_area)
+        while is_room and twin < len(pairs) and necks.tie_break[twin] == necks.tie_break[neck]:
+            if necks.clearance[twin] == necks.clearance[neck]:
+                same, rival, claims = _slight_side(basins, pairs, necks, twin, sized)
                 basins.is_shared[slight] |= same == slight and rival != host and claims
             twin += 1
         if not basins.is_shared[slight]:
             basins.parent[slight] = host
             basins.peak[host] = max(basins.peak[host], basins.peak[slight])
+            basins.holds[host] = max(basins.holds[host], basins.holds[slight])
+            basins.doors[host] += basins.doors[slight] - 2 * sized
             basins.area[host] += basins.area[slight]
     for basin in range(len(basins.parent)):
         basins.parent[basin] = find_root(basins.parent, basin)

@@ -37,7 +37,7 @@ class Region:
     buildable_area: float
     #: The median of the height grid over the region's cells.
     height: float
-    #: Whether it is the inside of a long corridor, between the chokepoints at its mouths.
+    #: Whether it is long and narrow, and leads from one chokepoint to another.
     is_corridor: bool
     neighbors: tuple[int, ...]
     chokepoints: tuple[int, ...]

@@ -40,6 +40,10 @@ class Profile:
     wall_thickness: float = _setting(0.0, 0, 10**4)
     #: `neck_ratio` for a doorway. A gap at the end of just one such wall is halfway between.
     doorway_ratio: float = _setting(0.98, 0.01, 1)
+    #: A hallway is parted from a room if its mouth's clearance is at most this share of the room's.
+    hallway_ratio: float = _setting(0.0, 0, 1)
+    #: In a passage eight times as wide as this, necks that differ by no more count as equal.
+    width_slack: float = _setting(0.0, 0, 10**4)
     #: An opening wider than this is no chokepoint.
     max_width: float = _setting(1e5, 1, 1e5)
     #: A room smaller than this joins the neighbour that it is most open to.
@@ -57,6 +61,8 @@ class Profile:
     # Levels
     #: The least difference in the height grid between two levels of ground.
     level_step: float = _setting(1.0, 1e-9, 10**6)
+    #: 1 gives each ramp a chokepoint, however wide: unbuildable ground that slopes by a level.
+    cut_ramps: int = _setting(0, 0, 1)
 
     # Sight
     #: The height of an eye over real ground, in the height grid's unit. 0 goes by levels instead.
@@ -117,9 +123,10 @@ PROFILES = {
             "broodwar",
             min_obstacle_area=200,
             min_island_area=64,
-            min_radius=8,
+            min_radius=10,
             neck_ratio=0.9,
             neck_margin=2,
+            width_slack=1,
             min_gap=2,
             min_corridor_length=40,
             level_step=2,
@@ -140,6 +147,7 @@ PROFILES = {
             width_step=1,
             level_step=8,
             unbuildable_hides=1,
+            cut_ramps=1,
             gap_corner=1,
             blocker_amount=64,
         ),
@@ -151,6 +159,7 @@ PROFILES = {
             neck_ratio=0.5,
             neck_margin=3,
             wall_thickness=10,
+            hallway_ratio=0.33,
             min_region_area=600,
             min_gap=4,
             corridor_ratio=1,

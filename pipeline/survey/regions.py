@@ -35,6 +35,7 @@ def measure_regions(
 ) -> Table[Region]:
     count, size = len(polygons), terrain.cell_size
     label, is_buildable, cells = _stretches(labels, terrain.buildable)
+    shapes = shapely.from_wkb(np.array(polygons, object))
     sides = nodes.regions.astype(np.int64)
     pairs = np.unique(sides * (count + 1) + sides[:, ::-1])
     shapes = shapely.from_wkb(np.array(polygons, object))
@@ -42,7 +43,7 @@ def measure_regions(
         Region,
         key=region_keys(shapes, size),
         polygon=polygons,
-        center=terrain.frame.to_map(nodes.centres),
+        center=terrain.frame.to_map(_centres(terrain.frame, nodes.centres, shapes, labels)),
         openness=nodes.radius * size,
         area=shapely.area(shapes),
         buildable_area=np.bincount(label, cells * is_buildable, count + 1)[1:] * size**2,
@@ -53,6 +54,25 @@ def measure_regions(
         bases=Ragged.grouped(np.arange(1, len(bases) + 1), bases["region"], count),
         island=islands_of_regions(labels, islands, count),
     )
+
+
+def _centres(
+    frame: Frame, centres: NDArray[np.float64], shapes: NDArray[Any], labels: NDArray[Any]
+) -> NDArray[np.float64]:
+    """Move each centre that touches a cell of no or another region to the nearest of its own."""
+    touched = centres[:, None] + 1e-6 * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
+    column, row = touched.astype(np.intp).T
+    centres = centres.copy()
+    for index in np.flatnonzero((labels[row, column] != np.arange(len(centres)) + 1).any(axis=0)):
+        for reach in 4 << np.arange(13):
+            left, top = (centres[index] - reach).clip(0).astype(np.intp)
+            near = labels[top : top + 2 * reach + 1, left : left + 2 * reach + 1]
+            own = np.argwhere(near == index + 1)[:, ::-1] + (left + 0.5, top + 0.5)
+            own = own[shapely.contains_xy(shapes[index], frame.to_map(own))]
+            if len(own):
+                centres[index] = own[np.square(own - centres[index]).sum(axis=1).argmin()]
+                break
+    return centres
 
 
 def islands_of_regions(labels: NDArray[Any], islands: NDArray[Any], count: int) -> NDArray[Any]:

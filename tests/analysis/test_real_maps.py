@@ -23,6 +23,7 @@ def test_invariants(real, path):
     m = real(path)
     invariants.check(m)
     assert all(b.region or not m.regions for b in m.bases)
+    invariants.check_homes(m)
 
 
 def test_recall_support_and_symmetry(real, analyze):
@@ -32,10 +33,29 @@ def test_recall_support_and_symmetry(real, analyze):
     assert scores.symmetry(maps.values(), analyze) >= 0.99
 
 
-@pytest.mark.parametrize(("suffix", "least"), [("", (0.97, 0.97)), ("_furnitures", (0.93, 0.95))])
-def test_rooms(analyze, suffix, least):
-    found = scores.floor_plan_scores(MAPS / "floorplans", suffix, analyze)
-    assert found[0] >= least[0] and found[1] >= least[1]
+def test_rooms(analyze):
+    found = scores.floor_plan_scores(MAPS / "floorplans", analyze)
+    assert (found.mean(axis=0) >= (0.97, 0.97, 0.93, 0.95)).all()
+
+
+def test_ramps(real):
+    found, total = scores.ramps_found({path: real(path) for path in MAPS.glob("sc2/*")})
+    assert found >= 0.99 * total > 0
+
+
+def test_rough_walls_change_little(real, analyze):
+    maps = map(real, sorted(MAPS.glob("broodwar/standard/*")))
+    chokepoints, homes = scores.steadiness(maps, analyze)
+    assert chokepoints >= 0.97 and homes >= 0.95
+
+
+@pytest.mark.parametrize(("name", "role"), [("andromeda", "main")])
+def test_twin_bases_get_twin_regions(real, name, role):
+    m = real(MAPS / "broodwar" / "standard" / name)
+    twins = [m.role(start, role) for start in starts(m)]
+    areas = [m.regions[m.bases[twin.base - 1].region - 1].area for twin in twins]
+    assert max(areas) < 1.25 * min(areas)
+    assert len({len(twin.entrances) for twin in twins}) == 1
 
 
 @pytest.mark.parametrize("pattern", ["broodwar/standard/*", "movingai/sc1/*.map"])

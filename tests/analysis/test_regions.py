@@ -45,6 +45,51 @@ def test_a_ramp_knows_its_high_side(analyze):
     assert [r.height for r in m.regions] == [0, 6]
 
 
+@pytest.mark.parametrize("rises", [1, 2])
+def test_each_ramp_has_a_chokepoint_though_it_is_no_narrower(analyze, rises):
+    ground = carve(16, 60, (1, 1, 58, 14))
+    x = np.indices(ground.shape)[1]
+    height = 2 * (np.clip(x - 14, 0, 8) + (rises - 1) * np.clip(x - 34, 0, 8))
+    level = np.gradient(height, axis=1) == 0
+    m = analyze(ground, height=height, buildable=level, profile="sc2")
+    invariants.check(m)
+    assert [c.center.x for c in m.chokepoints] == pytest.approx([18.5, 38.5][:rises], abs=1)
+    assert all(c.high_side == m.region_at((c.center.x + 5, 8)).id for c in m.chokepoints)
+
+
+def test_a_centre_is_not_on_a_speck(analyze):
+    ground = carve(23, 23, (1, 1, 21, 21))
+    ground[10:13, 10:13] = False
+    invariants.check(m := analyze(ground))
+    assert m.regions[0].center == pytest.approx((11.5, 11.5), abs=2)
+
+
+def test_a_nick_in_the_wall_does_not_move_a_wide_chokepoint(analyze):
+    ground = carve(82, 192, (1, 1, 80, 80), (81, 31, 30, 20), (111, 1, 80, 80))
+    ground[31, 83] = False
+    [door] = analyze(ground, profile="broodwar").chokepoints
+    assert door.center == pytest.approx((96, 41), abs=1)
+
+
+def test_offices_with_open_fronts_are_parted_from_their_corridor(analyze):
+    corridor = (2, 2, 400, 36)
+    offices = [(2 + 57 * n, 41, 54, 90) for n in range(7)]
+    doors = [(2 + 57 * n, 38, 18 if n % 2 == 0 else 54, 3) for n in range(7)]
+    m = analyze(carve(133, 404, corridor, *offices, *doors), profile="indoor")
+    invariants.check(m)
+    assert len(m.regions) == 8
+    assert [r.id for r in m.regions if r.is_corridor] == [m.region_at((200, 20)).id]
+    assert all(abs(c.center.y - 41) <= 5 for c in m.chokepoints)
+
+
+def test_a_hallway_is_parted_from_the_hall_at_its_mouth(analyze):
+    hall, hallway, lobby = (2, 2, 200, 200), (202, 80, 200, 40), (402, 70, 80, 60)
+    offices = (402, 2, 80, 65), (430, 67, 18, 3), (402, 133, 80, 65), (430, 130, 18, 3)
+    m = analyze(carve(204, 484, hall, hallway, lobby, *offices), profile="indoor")
+    assert [m.chokepoints[n - 1].center for n in m.region_at((99, 99)).chokepoints] == [(202, 100)]
+    assert m.region_at((300, 100)) == m.region_at((440, 100))
+
+
 def test_buildings_are_obstacles_and_resources_are_not(analyze):
     objects = [box("building", 5, 5, 6, 6), box("mineral", 20, 20, 6, 6)]
     m = analyze(np.ones((40, 40)), objects=objects, buildable=[[1, 1], [1, 0]])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import pipeline
+from tests import invariants
 from tests.grids import EXAMPLE, box, carve
 
 # Each player has a row of rooms: one behind the main, the main, and one in front. A third lies
@@ -50,6 +51,18 @@ def test_a_natural_behind_the_main_is_told_from_the_one_in_front(analyze):
     assert m.region_at(MAIN).bases == (base.id,)
     with pytest.raises(pipeline.TerrainError, match="not at a start"):
         m.role(THIRD, "natural")
+
+
+@pytest.mark.parametrize("door", [20, 26], ids=["slight neck", "no neck"])
+def test_a_natural_that_lies_open_to_other_bases_has_a_region_of_its_own(analyze, door):
+    opened = (55, 1, 2, door), (83, 1, 2, door), (85, 27, door, 2)
+    invariants.check(m := analyze(arena(*opened)))
+    invariants.check_homes(m)
+    main, natural = m.role(MAIN, "main"), m.role(MAIN, "natural")
+    assert near(m, natural, FRONT) and natural.entrances and main.entrances
+    for role in (main, natural):
+        resources = [m.objects[n - 1].position for n in m.bases[role.base - 1].resources]
+        assert set(m.region_at(resources)) <= set(role.regions)
 
 
 def test_a_base_behind_a_crack_has_no_role(analyze):
