@@ -85,6 +85,15 @@ class State:
             return built_over(self.terrain, self.unbuilt.passable, self.building_cells)
         return passable_ground(self.terrain, self.gone)
 
+    @cached_property
+    def cracked(self) -> NDArray[np.bool_]:
+        """The passable ground with its cracks, on which the widths of gaps are measured."""
+        if self.terrain.profile.min_gap == 1:
+            return self.passable
+        free = self.terrain.passable(without=self.gone)
+        free.ravel()[self.building_cells] = False
+        return free
+
     @property
     def unbuilt(self) -> State:
         """This state without the buildings."""
@@ -97,7 +106,9 @@ class State:
         from pipeline.navigation.navigator import Navigator
 
         # A game changes too often for each new state's first answer to wait for an index.
-        return Navigator(self.terrain, self.passable, eager=not (self.gone or self.buildings))
+        return Navigator(
+            self.terrain, self.passable, not (self.gone or self.buildings), self.cracked
+        )
 
     @cached_property
     def sites(self) -> Sites:

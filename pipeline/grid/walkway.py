@@ -20,19 +20,24 @@ def grid_radius(radius: float, width_step: int) -> float:
     return min(math.sqrt(too_narrow**2 + 1) / 2, radius)
 
 
-def walkway(passable: NDArray[np.bool_], radius: float) -> NDArray[np.bool_]:
+def walkway(
+    passable: NDArray[np.bool_], radius: float, cracked: NDArray[np.bool_] | None = None
+) -> NDArray[np.bool_]:
     """Return the cells that a unit of `radius` cells may walk on.
 
     They are those with room for it on their centres, and lanes through tight places, whose
     middles fall between centres. To find the lanes, take every cell in which the unit might stand
     somewhere, part them at each gap that is too narrow, and thin them to what keeps them joined.
+
+    `cracked` is the ground before its cracks were closed. A closed crack juts out, but is no wall.
     """
     size = unit_size(radius)
     if size == 1:
         return passable
-    free = walled_in(passable)
+    free = walled_in(passable if cracked is None else cracked)
     widths = squared_widths(free, WALLED)
     nearly = widths >= unit_size(max(math.sqrt(size) / 2 - math.sqrt(0.5), 0))
+    nearly[1:-1, 1:-1] &= passable
     if nearly.any():
         _part(nearly, free, widths, size)
     room = nearly.copy()

@@ -96,7 +96,7 @@ class Changes:
             return measure_some_gaps(terrain, *lines, state.passable, state.gone)
         sides = zip(table["region_a"].tolist(), table["region_b"].tolist(), strict=True)
         rooms = [Rooms(self._record.labels, regions, state.hall_cells) for regions in sides]
-        grounds = state.unbuilt.passable, state.passable
+        grounds = state.building_cells, state.passable
         gaps = self._unbuilt._gaps
         return gaps_between_buildings(terrain, gaps, self._ends, rooms, *grounds, state.gone)
 

@@ -47,10 +47,16 @@ class Navigator:
     """Answers for ground and air units where `passable` is the free ground. Threads may share it.
 
     With `eager`, the first exact question builds the index. Without, it is answered at once by a
-    flood, which suits ground that has just changed; see `Ways`.
+    flood, which suits ground that has just changed; see `Ways`. `cracked` is as for `walkway`.
     """
 
-    def __init__(self, terrain: Terrain, passable: NDArray[np.bool_], eager: bool = True) -> None:
+    def __init__(
+        self,
+        terrain: Terrain,
+        passable: NDArray[np.bool_],
+        eager: bool = True,
+        cracked: NDArray[np.bool_] | None = None,
+    ) -> None:
         free = np.array(passable, np.bool_, order="C")
         if free.shape != terrain.walkable.shape:
             raise TerrainError(f"the grid's shape is {free.shape}, not {terrain.walkable.shape}")
@@ -60,10 +66,11 @@ class Navigator:
         self.ground = Ground.of(terrain, free)
         self._point_ways = Ways(free, eager and free.size <= EAGER_CELLS)
         self._sized_ways: dict[int, Ways] = {}
+        self._cracked = cracked
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Navigator, (self.terrain, self.passable)
+        return Navigator, (self.terrain, self.passable, True, self._cracked)
 
     def prepare(self, radius: float = 0) -> None:
         """Build the index for units of this radius now, so that no question waits for it."""
@@ -183,7 +190,7 @@ class Navigator:
             return self._point_ways
         with self._lock:
             ways = self._sized_ways.pop(size, None)
-            ways = ways or Ways(walkway(self.ground.passable, cells), eager=False)
+            ways = ways or Ways(walkway(self.ground.passable, cells, self._cracked), eager=False)
             self._sized_ways[size] = ways
             if len(self._sized_ways) > KEPT_SIZES:
                 del self._sized_ways[next(iter(self._sized_ways))]

@@ -79,9 +79,9 @@ def free_tiles(state: State) -> NDArray[np.bool_]:
     """Return the build tiles that are buildable and have nothing on them."""
     terrain, tile = state.terrain, state.terrain.profile.tile
     free = _buildable(terrain).copy()
-    taken = np.flatnonzero(terrain.walkable > terrain.passable(without=state.gone))
+    taken = np.flatnonzero(terrain.walkable > state.cracked)
     plates = tuple(o._replace(kind="building") for o in state.objects if PLATE in (o.name or ""))
-    taken = np.concatenate([taken, footprints(plates, terrain.frame).cells, state.building_cells])
+    taken = np.concatenate([taken, footprints(plates, terrain.frame).cells])
     row, column = np.divmod(taken, terrain.frame.columns)
     free[row // tile, column // tile] = False
     return free
@@ -118,16 +118,18 @@ def is_in_the_way(state: State, site: Footprint, radius: float) -> bool:
     margin = SURROUNDINGS + math.ceil(2 * radius / tile)
     top, left = (site.row - margin) * tile, (site.column - margin) * tile
     shape = (site.rows + 2 * margin) * tile, (site.columns + 2 * margin) * tile
-    before = window(state.passable, top, left, *shape)
-    after = before.copy()
-    after[site._replace(row=margin, column=margin).cells(tile)] = False
-    after = without_cracks(after, state.terrain.profile.min_gap, before)
+    before, cracked = (window(grid, top, left, *shape) for grid in (state.passable, state.cracked))
+    unbuilt = np.ones(shape, np.bool_)
+    unbuilt[site._replace(row=margin, column=margin).cells(tile)] = False
+    after = without_cracks(before & unbuilt, state.terrain.profile.min_gap, before)
     # Walls beyond the window are unknown, so its rim is left out.
     rim = math.ceil(radius) + 1
     inner = np.s_[rim : shape[0] - rim, rim : shape[1] - rim]
     for size in sorted({0, radius}):
-        old, pieces = label_components(walkway(before, size)[inner], diagonal=False)
-        new, count = label_components(walkway(after, size)[inner], diagonal=False)
+        old, pieces = label_components(walkway(before, size, cracked)[inner], diagonal=False)
+        new, count = label_components(
+            walkway(after, size, cracked & unbuilt)[inner], diagonal=False
+        )
         came_from = np.zeros(count + 1, np.int32)
         came_from[new] = old
         if not count == pieces == len(set(came_from[1:].tolist())):

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from pipeline.grid.clearance import unit_size
 from pipeline.grid.components import label_components
-from pipeline.grid.cracks import without_cracks
 from pipeline.grid.masks import grown
 from pipeline.grid.walkway import walkway
 from pipeline.map.map import Map
@@ -26,25 +25,25 @@ class WallGround(Passage):
 
     def __init__(self, m: Map, chokepoint: Chokepoint, radius: float, depth: int) -> None:
         profile, ends = m.terrain.profile, grid_ends([chokepoint], m.frame)[0]
-        self.tile, self._min_gap, self._radius = profile.tile, profile.min_gap, radius
+        self.tile, self._radius = profile.tile, radius
         rooms = Rooms(m.labels, chokepoint.regions, m.state.hall_cells)
         super().__init__(m.terrain, ends, (float(depth * self.tile),) * 2, rooms)
         self.tiles = Footprint(*(cells // self.tile for cells in self.box))
-        self.passable = self.cut(m.state.passable)
+        self.passable, self._cracked = self.cut(m.state.passable), self.cut(m.state.cracked)
 
     def is_closed(self, walls: Iterable[Footprint]) -> bool:
         """Search for a way through, with these footprints built. They are in the window's tiles."""
-        passable, size = self.passable.copy(), unit_size(self._radius)
+        free, size = self._cracked.copy(), max(unit_size(self._radius), self.least)
         for site in walls:
-            passable[site.cells(self.tile)] = False
-        return self.widest(without_cracks(passable, self._min_gap, self.passable), size) < size
+            free[site.cells(self.tile)] = False
+        return self.widest(free, size) < size
 
     def banks(self) -> NDArray[np.int64]:
         """Return, on each blocked cell at the zone's edge, its obstacle's bit.
 
         Obstacles that the unit cannot pass between count as one.
         """
-        room = walkway(self.passable, self._radius)
+        room = walkway(self.passable, self._radius, self._cracked)
         labels, count = label_components(grown(self.zone) & ~room, diagonal=True)
         bits = np.zeros(count + 1, np.int64)
         distance = np.full(count + 1, np.inf)
@@ -56,4 +55,4 @@ class WallGround(Passage):
             corner = np.s_[y - 1 : y + 1, x - 1 : x + 1]
             bits[labels[corner].max()] = bit
         bits[0] = 0
-        return bits[labels] * ~self.passable
+        return bits[labels] * ~self._cracked

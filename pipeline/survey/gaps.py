@@ -53,7 +53,7 @@ def measure_some_gaps(
 
     A passage is followed farther if an object stands in it, to hold all of a crooked barrier.
     """
-    profile, objects = terrain.profile, _Objects(terrain, gone)
+    profile, objects = terrain.profile, _Objects(terrain, gone, passable)
     sizes = ((ends[:, 1] - ends[:, 0]) ** 2).sum(axis=1).round().astype(np.int64)
     sizes[sizes < profile.min_gap**2] = 0
     depths = _depths(terrain, ends, mouths).tolist()
@@ -61,13 +61,12 @@ def measure_some_gaps(
     for index in np.flatnonzero(may_be_narrowed & (sizes > 0)):
         one, other = depths[index]
         passage, size = Passage(terrain, ends[index], (one, other)), sizes.item(index)
-        sizes[index] = passage.widest(passage.cut(passable), size)
-        if (passage.cut(objects.cover) & passage.zone).any():
+        free = passage.cut(objects.free)
+        sizes[index] = passage.widest(free, size)
+        if (passage.zone > free).any():
             reach = 2.0 * profile.hall_height
             deep = Passage(terrain, ends[index], (max(one, reach), max(other, reach)))
-            if found := objects.narrow(deep, passable, size) or objects.narrow(
-                passage, passable, size
-            ):
+            if found := objects.narrow(deep, size) or objects.narrow(passage, size):
                 sizes[index], obstructions[index] = min(found[0], sizes[index]), found[1]
     return Gaps(_widths(terrain, sizes), Ragged.of(obstructions))
 
@@ -77,21 +76,23 @@ def gaps_between_buildings(
     gaps: Gaps,
     ends: NDArray[np.float64],
     rooms: list[Rooms],
-    unbuilt: NDArray[np.bool_],
+    building_cells: NDArray[np.intp],
     passable: NDArray[np.bool_],
     gone: Collection[int],
 ) -> Gaps:
-    """Return `gaps` once buildings have made `passable` of the `unbuilt` ground."""
-    objects, depth = _Objects(terrain, gone), float(WALL_DEPTH * terrain.profile.tile)
-    built = np.argwhere(unbuilt > passable)[:, ::-1]
+    """Return `gaps` once buildings stand on these cells, and leave `passable`."""
+    objects, depth = _Objects(terrain, gone, passable), float(WALL_DEPTH * terrain.profile.tile)
+    built = np.zeros_like(passable)
+    built.ravel()[building_cells] = True
+    places = np.column_stack(np.divmod(building_cells, terrain.frame.columns)[::-1])
     widths = gaps.open_width.copy()
     obstructions = [gaps.obstructions[n : n + 1].values.tolist() for n in range(len(ends))]
     for index in np.flatnonzero(widths):
         low, high = ends[index].min(axis=0) - depth - 2, ends[index].max(axis=0) + depth + 2
-        if ((built >= low) & (built <= high)).all(axis=1).any():
+        if ((places >= low) & (places <= high)).all(axis=1).any():
             passage = Passage(terrain, ends[index], (depth, depth), rooms[index])
             size = round((widths[index] / terrain.cell_size) ** 2)
-            if found := objects.narrow(passage, passable, size, unbuilt):
+            if found := objects.narrow(passage, size, built):
                 widths[index], obstructions[index] = _widths(terrain, found[0]), found[1]
     return Gaps(widths, Ragged.of(obstructions))
 
@@ -146,8 +147,12 @@ def _widths(terrain: Terrain, sizes: Any) -> NDArray[np.float64]:
 class _Objects:
     """The objects that stand on a terrain, and what they do to a passage."""
 
-    def __init__(self, terrain: Terrain, gone: Collection[int]) -> None:
-        self.cover = terrain.walkable > terrain.passable(without=gone)
+    def __init__(
+        self, terrain: Terrain, gone: Collection[int], passable: NDArray[np.bool_]
+    ) -> None:
+        self._passable = passable
+        #: The ground that they leave, with its cracks.
+        self.free = terrain.passable(without=gone)
         can_go = np.array([False] + [o.kind in REMOVABLE for o in terrain.objects])
         can_go[list(gone)] = False
         cells, self._owners = (
@@ -156,31 +161,29 @@ class _Objects:
         self._places = np.divmod(cells, terrain.frame.columns)
 
     def narrow(
-        self,
-        passage: Passage,
-        passable: NDArray[np.bool_],
-        size: int,
-        before: NDArray[np.bool_] | None = None,
+        self, passage: Passage, size: int, built: NDArray[np.bool_] | None = None
     ) -> tuple[int, list[int]] | None:
         """Return the squared width that is left, and the objects to blame that can go away.
 
-        None if it is `size`, or as wide as on the ground `before`, by default the bare ground.
+        None if it is `size`, or as wide as on bare ground. With the cells that are `built` on,
+        None if it is as wide as without buildings.
         """
-        free = passage.cut(passable)
+        unbuilt = passage.cut(self.free)
+        free = unbuilt if built is None else unbuilt > passage.cut(built)
         left = passage.widest(free, size)
         if left == size:
             return None
-        whole = passage.widest(passage.bare if before is None else passage.cut(before), size)
+        whole = passage.widest(passage.bare if built is None else unbuilt, size)
         if left >= whole:
             return None
         top, first, rows, columns = passage.box
         row, column = self._places[0] - top, self._places[1] - first
         inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
-        piles = label_components(passage.bare > free, diagonal=True)[0]
+        piles = label_components(passage.bare > passage.cut(self._passable), diagonal=True)[0]
         row, column, owners = row[inside], column[inside], self._owners[inside]
         pile_of = piles[row, column]
         blamed = np.unique(pile_of[passage.zone[row, column] & (pile_of > 0)]).tolist()
-        if len(blamed) > 1 or before is not None:
+        if len(blamed) > 1 or built is not None:
             # Of two barriers in a row, neither's loss opens the way, but each narrows it alone.
             blamed = [n for n in blamed if passage.widest(free | (piles == n), whole) > left] or [
                 n for n in blamed if passage.widest(passage.bare & (piles != n), whole) < whole

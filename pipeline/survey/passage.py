@@ -53,6 +53,8 @@ class Passage:
         #: The window's first row and column, and its rows and columns.
         self.box = top * tile, left * tile, (bottom - top) * tile, (right - left) * tile
         self.ends = ends - self.box[1::-1]
+        #: The smallest unit's squared width.
+        self.least = terrain.profile.min_gap**2
         self.bare = self.cut(terrain.walkable)
         seeds, sides = _beside(self.bare, self.ends)
         self.distance, owner = flood(self.bare, seeds, limit=limit)
@@ -75,8 +77,9 @@ class Passage:
         return window(grid, *self.box)
 
     def widest(self, free: NDArray[np.bool_], size: int) -> int:
-        """Return the squared width of the widest disc that gets through, up to `size`."""
-        return widest_way(free, self.near, self.beyond, size)
+        """Return the squared width of the widest unit that gets through, up to `size`; or 0."""
+        found = widest_way(free, self.near, self.beyond, size)
+        return found if found >= self.least else 0
 
 
 @kernel

@@ -58,6 +58,14 @@ def test_closing_cracks_leaves_the_ways_of_the_smallest_unit(least):
         assert_joined_as_for_a_disc(without_cracks(ground, least), ground, least / 2 - 0.03)
 
 
+@pytest.mark.parametrize(("least", "radius"), [(2, 1.05), (2, 1.45), (4, 2.2), (4, 3.1)])
+def test_a_closed_crack_narrows_no_other_way(least, radius):
+    for seed in range(12):
+        ground = cluttered(seed, radius)
+        room = walkway(without_cracks(ground, least), radius, ground)
+        assert_joined_as_for_a_disc(room, ground, radius)
+
+
 def slanted(across, down):
     ground = np.ones((40, 40), bool)
     ground[:17, :17] = ground[17 + down :, 17 + across :] = False
