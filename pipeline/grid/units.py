@@ -11,6 +11,10 @@ STEP = 29
 SLANT_EXTRA = round(STEP * (DIAGONAL - 1))
 #: The stored distance where there is no way.
 NO_WAY = 2**29
+#: A way is near if it is estimated at no more than so many blocks, or so many cells.
+NEAR_BLOCKS, NEAR_CELLS = 16, 32
+#: It is then measured on the cells, unless that takes more than so many straight steps.
+MOST_STEPS = 1024
 
 #: Clearance counts in this many parts of a cell.
 CLEARANCE_SCALE = 4

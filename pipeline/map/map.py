@@ -1,7 +1,7 @@
 """An analysed map in memory, which answers a bot's questions with no database."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,8 @@ from pipeline.model.table import Table
 from pipeline.state import State
 
 if TYPE_CHECKING:
+    from shapely import LineString
+
     from pipeline.influence.field import Field
     from pipeline.map.nearest import ObstacleFinder
     from pipeline.navigation.drops import Drop
@@ -168,18 +170,36 @@ class Map:
 
         return Router(self.terrain, self.state.passable, self._now.gates or self._changes.gates)
 
-    def estimate_distance(self, a: Any, b: Any) -> Any:
+    def estimate_distance(self, a: Any, b: Any, radius: float = 0) -> Any:
         """Estimate the ground distance, for points or arrays; infinite if there is no way."""
-        return self.router.estimate(a, b)
+        return self._router(radius).estimate(a, b)
 
-    def route(self, a: PointLike, b: PointLike) -> list[Chokepoint] | None:
+    def route(self, a: PointLike, b: PointLike, radius: float = 0) -> list[Chokepoint] | None:
         """Return the chokepoints on the way, in order; None if there is no way."""
-        ids = self.router.route(a, b)
-        return None if ids is None else [self.chokepoints[n - 1] for n in ids]
+        found = self._router(radius).route(a, b)
+        return None if found is None else [self.chokepoints[n - 1] for n in found.chokepoints]
 
-    def connected(self, a: Any, b: Any) -> Any:
+    def route_line(self, a: PointLike, b: PointLike, radius: float = 0) -> LineString | None:
+        """Return the route as a line to draw, straight from each chokepoint to the next."""
+        from shapely import LineString
+
+        found = self._router(radius).route(a, b)
+        return None if found is None else LineString(self.router.line(found))
+
+    def connected(self, a: Any, b: Any, radius: float = 0) -> Any:
         """Return whether a ground unit can now walk from one point to the other."""
-        return self.estimate_distance(a, b) < np.inf
+        return self.estimate_distance(a, b, radius) < np.inf
+
+    def _router(self, radius: float) -> Router:
+        if type(radius) is int and radius == 0:
+            return self.router
+        return self._sized_routers(checks.number("radius", radius, 0, np.inf))
+
+    @cached_property
+    def _sized_routers(self) -> Callable[[float], Router]:
+        from pipeline.navigation.hpa.sized import sized_routers
+
+        return sized_routers(self.router, self.navigator, self.chokepoints["open_width"])
 
     # Exact paths
 

@@ -62,8 +62,8 @@ class UnseenMap(Map):
         halls = self.bases["position"]
         return np.reshape([self.distance(hall, halls) for hall in halls], (len(halls),) * 2)
 
-    def estimate_distance(self, a: Any, b: Any) -> Any:
-        return self.distance(a, b)
+    def estimate_distance(self, a: Any, b: Any, radius: float = 0) -> Any:
+        return self.distance(a, b, radius)
 
     def __repr__(self) -> str:
         return f"<Map {self.name!r}: no regions, {len(self.bases)} bases>"

@@ -1,8 +1,8 @@
 """The network that HPA* searches, in cells.
 
-A patch is a connected piece of one region's passable ground, or of a square of it in a maze. A
-gate is a cell from which a unit steps from one patch into another. Patches with gates have the
-lowest numbers, from 1.
+A patch is a connected piece of one region's passable ground, or of a part of it where that is
+large or has thin walls. A gate is a cell from which a unit steps from one patch into another.
+Patches with gates have the lowest numbers, from 1.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-#: `chokepoint` is 0 between the squares of a maze. The gate stands in `patch_a`.
+from pipeline.grid.ragged import Ragged
+
+#: `chokepoint` is 0 between the parts of a region. The gate stands in `patch_a`.
 GATE = np.dtype(
     [(name, np.int32) for name in ("chokepoint", "patch_a", "patch_b", "cell_row", "cell_column")]
 )
@@ -35,8 +37,11 @@ class Gates(NamedTuple):
     #: Each passable cell's patch; 0 on blocked cells.
     grid: NDArray[Any]
     network: Network
-    #: The way from each gate to each other, in steps; empty if there are too many.
+    #: The way from each gate to each other, in steps. With hubs, that between the first of those.
+    #: It is empty if there are too many gates even for hubs.
     cache: NDArray[np.int32]
+    #: By gate: a row of (hub, steps) for each of its hubs. None has any if all gates are cached.
+    hubs: Ragged
 
 
 def lay_out_network(gate_columns: dict[str, Any], block_columns: dict[str, Any]) -> Network:

@@ -170,8 +170,16 @@ _LAYOUTS = (
     ),
     # Short pieces of the obstacles' outlines, and of the open border, where `obstacle` is 0.
     Layout("walls", (Column("obstacle", Kind.INTEGER), Column("line", Kind.SHAPE))),
-    # The network of `model/gates.py`. A map with too many gates has no distances.
-    Layout("gates", (*_integers(GATE.names or ()), _DISTANCES._replace(is_optional=True)), 0),
+    # The network of `model/gates.py`. Row n of its cache is kept with gate n.
+    Layout(
+        "gates",
+        (
+            *_integers(GATE.names or ()),
+            _DISTANCES._replace(is_optional=True),
+            Column("hubs", Kind.INTEGERS, is_optional=True, member=(2,)),
+        ),
+        first_id=0,
+    ),
     Layout(
         "patches",
         (

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from psycopg.rows import namedtuple_row
 
+from pipeline.grid.ragged import Ragged
 from pipeline.grid.units import RASTER_TILE
 from pipeline.model.gates import Gates, lay_out_network
 from pipeline.model.objects import MapObject
@@ -74,7 +75,9 @@ class Reader:
         gates, patches = self._columns("gates"), self._columns("patches")
         network = lay_out_network(gates, patches)
         network.detours[:] = np.frombuffer(b"".join(patches["detours"]), np.uint8)
-        return Gates(grid, network, _square([row for row in gates["distances"] if row is not None]))
+        cache = _square([row for row in gates["distances"] if row is not None])
+        hubs = Ragged(gates["hubs"].values.astype(np.int32), gates["hubs"].offsets)
+        return Gates(grid, network, cache, hubs)
 
     def _columns(self, table: str) -> dict[str, Any]:
         stored, count = layout.LAYOUTS[table], self._map.row_counts.get(table, 0)

@@ -121,7 +121,9 @@ class Writer:
     def gates(self, gates: Gates) -> list[Statement]:
         patches, slots, detours, own = gates.network
         gate_columns: dict[str, Any] = {name: own[name] for name in GATE.names or ()}
-        gate_columns["distances"] = [row.data.cast("B") for row in gates.cache] or [None] * len(own)
+        cached = [row.data.cast("B") for row in gates.cache]
+        gate_columns["distances"] = cached + [None] * (len(own) - len(cached))
+        gate_columns["hubs"] = gates.hubs
         bounds = [*patches["first_detour"][1:].tolist(), len(detours)]
         columns: dict[str, Any] = {name: patches[name][1:] for name in BLOCKS}
         triples = slots.view(np.int32).reshape(-1, 3)

@@ -8,13 +8,13 @@ import pipeline
 from benchmarks.grounds import joined_rooms
 from pipeline.map.nearest import ObstacleFinder
 from pipeline.model.frame import Frame
-from pipeline.navigation.hpa import gates
+from pipeline.navigation.hpa import gates, hubs
 from tests.grids import EXAMPLE, random_terrain
 
 LOOKUPS = ("region_at", "nearest_base", "nearest_chokepoint")
 
 
-@pytest.fixture(scope="module", params=["example", "turned", "no cache", 1, 7, 9])
+@pytest.fixture(scope="module", params=["example", "turned", "hubs", "no cache", 1, 7, 9])
 def m(request, analyze, db):
     terrain = pipeline.read(EXAMPLE)
     if request.param == "turned":
@@ -22,8 +22,9 @@ def m(request, analyze, db):
     elif isinstance(request.param, int):
         terrain = random_terrain(request.param)
     with pytest.MonkeyPatch.context() as patch:
-        if request.param == "no cache":
+        if request.param in ("hubs", "no cache"):
             patch.setattr(gates, "MOST_CACHED", 0)
+            patch.setattr(hubs, *(("CORE", 8) if request.param == "hubs" else ("MOST_HUBS", 0)))
         return db.map(analyze(terrain).name)
 
 
@@ -83,6 +84,7 @@ def test_the_search_gives_what_the_cache_does_and_the_same_routes_in_sql(analyze
     terrain = pipeline.Terrain(ground.repeat(5, 0).repeat(5, 1))
     cached = analyze(terrain)
     monkeypatch.setattr(gates, "MOST_CACHED", 0)
+    monkeypatch.setattr(hubs, "MOST_HUBS", 0)
     m = db.analyze(terrain, "searched", replace=True)
     assert len(cached.record().gates.cache) > 200 and not len(m.record().gates.cache)
     a, b = points(m, 60, 1), points(m, 60, 2)

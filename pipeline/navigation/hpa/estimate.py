@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from pipeline.grid.jit import inline, kernel
 from pipeline.grid.units import NO_WAY, STEP
 from pipeline.model.gates import Network
+from pipeline.navigation.hpa.hubs import over_hubs
 from pipeline.navigation.hpa.legs import legs_from_cell, octile
+from pipeline.navigation.hpa.near import measure_near
 from pipeline.navigation.hpa.search import PLACE
 
 
 @kernel
-def fill_cache(network: Network, cache: NDArray[np.int32]) -> None:
+def fill_cache(network: Network, is_open: NDArray[np.bool_], cache: NDArray[np.int32]) -> None:
     """Write the legs between each patch's gates, then join them up as Gaussian elimination would.
 
     The first pass finds each gate's ways through earlier gates alone, and the second adds the rest.
@@ -24,11 +26,14 @@ def fill_cache(network: Network, cache: NDArray[np.int32]) -> None:
     cache.fill(NO_WAY)
     for gate in range(count):
         own = network.gates[gate]
+        if not is_open[gate]:
+            continue
         for patch in (own.patch_a, own.patch_b):
             slots = legs_from_cell(network, patch, own.cell_row, own.cell_column, legs)
             for index in range(len(slots)):
                 other = slots[index].gate
-                cache[gate, other] = min(cache[gate, other], legs[index] + 1)
+                if is_open[other]:
+                    cache[gate, other] = min(cache[gate, other], legs[index] + 1)
         cache[gate, gate] = 0
     for through in range(count):
         for gate in range(through + 1, count):
@@ -48,11 +53,11 @@ def _go_on(lengths: NDArray[np.int32], so_far: int, onward: NDArray[np.int32]) -
 
 
 @kernel
-def estimate_each(
+def over_gates(
     network: Network, cache: NDArray[np.int32], starts: NDArray[Any], goals: NDArray[Any]
-) -> NDArray[np.float64]:
-    """Return the distance in cells from each start to its goal; NaN if that takes a search."""
-    found = np.full(len(starts), np.inf)
+) -> NDArray[np.int64]:
+    """Return the steps from each start to its goal; -1 if that takes hubs or a search."""
+    found = np.full(len(starts), NO_WAY)
     legs, goal_legs = np.empty(len(network.gates), np.int32), np.empty(len(network.gates), np.int32)
     for pair in range(len(starts)):
         start, goal = starts[pair], goals[pair]
@@ -67,28 +72,30 @@ def estimate_each(
             for index in range(len(exits)):
                 slack = network.patches[start.patch].block * STEP
                 best = max(best, abs(legs[index] - goal_legs[index]) - slack)
-        elif len(cache):
+        elif len(cache) == len(network.gates):
             for entry in range(np.uint64(len(entries))):
                 last, least = np.uint32(entries[entry].gate), NO_WAY
                 for index in range(np.uint64(len(exits))):
                     least = min(least, legs[index] + cache[last, np.uint32(exits[index].gate)])
                 best = min(best, least + goal_legs[entry])
         else:
-            found[pair] = np.nan
-        if best < NO_WAY:
-            found[pair] = best / STEP
+            best = -1
+        found[pair] = best
     return found
 
 
 @kernel
 def estimate(
-    network: tuple[Any, Any, Any, Any],
-    cache: NDArray[np.int32],
-    start: tuple[int, int, int],
-    goal: tuple[int, int, int],
-) -> float:
-    """`estimate_each` for one pair. Plain tuples enter a kernel sooner than named ones."""
-    ends = np.empty(2, PLACE)
+    tables: tuple[Any, ...], start: tuple[int, int, int], goal: tuple[int, int, int]
+) -> int:
+    """Return one pair's steps, or -1. Plain tuples enter a kernel sooner than named ones."""
+    patches, slots, detours, gates, cache, passable, moves, hubs, offsets = tables
+    network, ends = Network(patches, slots, detours, gates), np.empty(2, PLACE)
     ends[0].patch, ends[0].row, ends[0].column = start
     ends[1].patch, ends[1].row, ends[1].column = goal
-    return estimate_each(Network(*network), cache, ends[:1], ends[1:])[0]
+    lengths = over_gates(network, cache, ends[:1], ends[1:])
+    if lengths[0] < 0 and len(hubs):
+        over_hubs(network, cache, (hubs, offsets), ends[:1], ends[1:], lengths)
+    if lengths[0] >= 0:
+        measure_near(network, passable, moves, ends[:1], ends[1:], lengths)
+    return int(lengths[0])

@@ -7,14 +7,21 @@ from numpy.typing import NDArray
 
 from pipeline.grid.components import Runs, label_graph, paint
 from pipeline.grid.jit import kernel
-from pipeline.grid.ragged import ranges
-from pipeline.model.gates import Gates, lay_out_network, sides_by_slot
+from pipeline.grid.ragged import Ragged, ranges
+from pipeline.model.gates import Gates, Network, lay_out_network, sides_by_slot
 from pipeline.navigation.hpa.estimate import fill_cache
-from pipeline.navigation.hpa.patches import find_patches, lay_blocks, measure_detours
+from pipeline.navigation.hpa.hubs import find_hubs
+from pipeline.navigation.hpa.patches import (
+    find_patches,
+    lay_blocks,
+    measure_detours,
+    quarter,
+    too_winding,
+)
 
-#: The most gates across one chokepoint.
-MOST_ACROSS = 5
-#: The cache grows with the square of the gates. With more, each question searches the network.
+#: The most gates across one chokepoint, and the most blocks between two if that allows.
+MOST_ACROSS, BLOCKS_APART = 5, 8
+#: The cache grows with the square of the gates. With more, it is kept between hubs.
 MOST_CACHED = 1024
 
 
@@ -27,30 +34,47 @@ def build_gates(
     """Return the gates along the chokepoints that have these `ends`, in cells, and `regions`."""
     # Specks of ground are in no region, but a unit that is set down there can still walk.
     free = passable.view(np.uint8)
-    labels = np.maximum(region_labels, free) * free
-    runs = find_patches(labels)
+    pieces = labels = np.maximum(region_labels, free) * free
+    while True:
+        runs, network = _place_gates(find_patches(pieces), labels, ends, regions)
+        if not (is_winding := too_winding(runs, network)).any():
+            break
+        pieces = quarter(runs, is_winding, labels.shape)
+    grid = np.zeros(labels.shape, np.min_scalar_type(len(runs.holes)))
+    paint(grid, runs.row, runs.start, runs.end, runs.label.astype(grid.dtype))
+
+    count = len(network.gates)
+    if count > MOST_CACHED and (found := find_hubs(network)):
+        return Gates(grid, network, *found)
+    no_hubs = Ragged.of_lengths(np.empty((0, 2), np.int32), np.zeros(count, np.intp))
+    return Gates(grid, network, cache_ways(network, np.ones(count, np.bool_)), no_hubs)
+
+
+def _place_gates(
+    runs: Runs, labels: NDArray[Any], ends: NDArray[np.float64], regions: NDArray[Any]
+) -> tuple[Runs, Network]:
+    """Return the patches, with those that have gates first, and their network."""
     cells, sides = _crossings(runs, labels.shape[1])
     chokepoint, along = _assign(cells, labels, ends, regions)
-    # One region on both sides is a side of a maze's square, along which a row or a column rises.
-    in_maze = np.equal(*labels.take(cells).T)
-    along[in_maze] = np.add(*np.divmod(cells[in_maze, 0], labels.shape[1]))
+    # One region on both sides is a cut through it, along which a row or a column rises.
+    is_cut = np.equal(*labels.take(cells).T)
+    along[is_cut] = np.add(*np.divmod(cells[is_cut, 0], labels.shape[1]))
     # Where two chokepoints share an end, cells of regions that have none between them can touch.
     # That way is left out, unless objects leave no other.
-    is_way = (chokepoint > 0) | in_maze
+    is_way = (chokepoint > 0) | is_cut
     joined = label_graph(len(runs.holes), sides, is_way)[sides]
     used = np.flatnonzero(is_way | (joined[:, 0] != joined[:, 1]))
     keys = (along[used], sides[used, 1], sides[used, 0], chokepoint[used])
     order = used[np.lexsort(keys)]
-    spacing = max(np.sqrt(labels.size) / 20, 4)
+    blocks = lay_blocks(runs)
+    block = np.maximum(*blocks["block"].take(sides[order].T - 1)).astype(np.float64)
+    spacing = np.minimum(BLOCKS_APART * block, max(np.sqrt(labels.size) / 20, 4))
     chosen = order[_space_out(chokepoint[order], sides[order], along[order], spacing)]
     cells, sides = cells[chosen], sides[chosen]
 
     has_gates = np.bincount(sides.ravel(), minlength=len(runs.holes)) > 0
-    count = int(has_gates.sum())
-    number = np.zeros(len(has_gates), np.min_scalar_type(len(has_gates)))
+    number = np.zeros(len(has_gates), np.int32)
     number[np.argsort(~has_gates[1:], kind="stable") + 1] = np.arange(1, len(number))
-    grid = np.zeros(labels.shape, number.dtype)
-    paint(grid, runs.row, runs.start, runs.end, number[runs.label])
 
     row, column = np.divmod(cells, labels.shape[1])
     gate_columns = {
@@ -60,16 +84,19 @@ def build_gates(
         "cell_row": row[:, 0],
         "cell_column": column[:, 0],
     }
-    runs = runs._replace(label=number[runs.label].astype(np.int32))
-    network = lay_out_network(gate_columns, lay_blocks(runs, count))
+    runs = runs._replace(label=number[runs.label])
+    network = lay_out_network(gate_columns, {k: v[has_gates[1:]] for k, v in blocks.items()})
     order = sides_by_slot(network.gates)
     measure_detours(network, runs, runs.label.argsort(), row.ravel()[order], column.ravel()[order])
+    return runs, network
 
-    cached = len(chosen) if len(chosen) <= MOST_CACHED else 0
-    cache = np.empty((cached, cached), np.int32)
-    if cached:
-        fill_cache(network, cache)
-    return Gates(grid, network, cache)
+
+def cache_ways(network: Network, is_open: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Return the ways between all gates through the open ones; nothing if there are too many."""
+    cache = np.empty((len(is_open) if len(is_open) <= MOST_CACHED else 0,) * 2, np.int32)
+    if len(cache):
+        fill_cache(network, is_open, cache)
+    return cache
 
 
 def _crossings(runs: Runs, columns: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
@@ -130,7 +157,7 @@ def _space_out(
     chokepoint: NDArray[np.intp],
     sides: NDArray[np.int32],
     along: NDArray[np.float64],
-    spacing: float,
+    spacing: NDArray[np.float64],
 ) -> NDArray[np.bool_]:
     """Choose among sorted crossings: each opening's two ends, where ways turn, and some between."""
     chosen, first = np.zeros(len(along), np.bool_), 0
@@ -143,7 +170,7 @@ def _space_out(
         ):
             continue
         width = along[end - 1] - along[first]
-        gaps = 0 if width < 3 else min(int(width / spacing) + 1, MOST_ACROSS - 1)
+        gaps = 0 if width < 3 else min(int(width / spacing[first]) + 1, MOST_ACROSS - 1)
         for gate in range(gaps + 1):
             chosen[first + int((end - 1 - first) * (gate / gaps if gaps else 0.5) + 0.5)] = True
         first = end

@@ -1,69 +1,118 @@
 """Patches, the pieces of ground between gates, and the detours inside each."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.grid.components import Runs, find_runs
+from pipeline.grid.components import Runs, find_runs, paint
 from pipeline.grid.flood import ONE_SEED, fill_flood
-from pipeline.grid.jit import kernel
+from pipeline.grid.jit import inline, kernel
 from pipeline.grid.moves import legal_moves
-from pipeline.grid.units import STEP
+from pipeline.grid.units import MOST_STEPS, STEP
 from pipeline.model.gates import Network
 from pipeline.navigation.hpa.legs import first_detour, octile
 
 #: A patch's detours are measured on about this many blocks.
 BLOCKS = 1024
-#: A patch is a maze if the walls that its blocks would hide are less than so many cells apart, on
-#: average, and more than so many cells long for each hole: specks lengthen no way by much.
-WALLS_APART, WALL_LENGTH = 32, 16
+#: A patch is cut if its blocks are wider than so many cells, or if they hide walls that matter.
+WIDEST_BLOCK = 12
+#: Those do if one is so many blocks long, or if they are less than so many cells apart on average.
+LONG_WALL, WALLS_APART = 3, 32
+#: They must also be so many cells long for each hole: specks lengthen no way by much.
+WALL_LENGTH = 16
 #: Walls that lie along rows are looked for in every so many columns.
 STRIDE = 5
+LONGEST_DETOUR = 255
 
 
 def find_patches(labels: NDArray[Any]) -> Runs:
-    """Return the regions' connected pieces. A maze is cut into squares, for finer blocks."""
-    runs = find_runs(labels, diagonal=False)
-    blocks = np.append(0, lay_blocks(runs, len(runs.areas))["block"])
-    length, area = _hidden_walls(runs, blocks, labels.shape[1])
-    is_maze = (length * WALLS_APART > runs.areas) & (length > WALL_LENGTH * (runs.holes + 1))
-    if not is_maze.any():
-        return runs
-    in_maze = np.zeros(labels.shape, np.bool_)
-    runs.fill(in_maze, is_maze, True)
-    # A chessboard whose squares get blocks as wide as the walls.
-    square = math.isqrt(BLOCKS) * (area[is_maze].sum() // length[is_maze].sum())
-    row, column = (np.arange(side) // square % 2 == 1 for side in labels.shape)
-    is_black = in_maze & (row[:, None] ^ column)
-    return find_runs(2 * labels.astype(np.uint32) + is_black, diagonal=False)
+    """Return the regions' connected pieces, quartered until their blocks are fine enough."""
+    while True:
+        runs = find_runs(labels, diagonal=False)
+        blocks = np.append(0, lay_blocks(runs)["block"])
+        length, longest = _hidden_walls(runs, blocks, labels.shape[1])
+        has_walls = (longest > LONG_WALL * blocks) | (length * WALLS_APART > runs.areas)
+        has_walls &= length > WALL_LENGTH * (runs.holes + 1)
+        is_coarse = has_walls | (blocks > WIDEST_BLOCK)
+        if not is_coarse.any():
+            return runs
+        labels = quarter(runs, is_coarse, labels.shape)
+
+
+def quarter(runs: Runs, is_chosen: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.uint32]:
+    """Return labels for the patches. A chosen one gets two, laid like four squares of chess."""
+    top, left, bottom, right = runs.boxes()[:, runs.label - 1]
+    is_cut, labels = is_chosen[runs.label], np.zeros(shape, np.uint32)
+    middle = np.where(is_cut, ((left + right) // 2).clip(runs.start, runs.end), runs.end)
+    first = (2 * runs.label + (is_cut & (runs.row >= (top + bottom) // 2))).astype(np.uint32)
+    paint(labels, runs.row, runs.start, middle.astype(np.int32), first)
+    paint(labels, runs.row, middle.astype(np.int32), runs.end, first ^ 1)
+    return labels
+
+
+def too_winding(runs: Runs, network: Network) -> NDArray[np.bool_]:
+    """Mark the patches with a detour that no byte holds, or with no gates and too long a way.
+
+    No way in a patch is longer than half its outline.
+    """
+    is_marked = np.zeros(len(runs.areas), np.bool_)
+    if network.detours.max(initial=0) == LONGEST_DETOUR:
+        longest = np.flatnonzero(network.detours == LONGEST_DETOUR)
+        is_marked[network.patches["first_detour"].searchsorted(longest, "right") - 1] = True
+    gateless = np.flatnonzero(runs.label >= len(network.patches))
+    if (runs.end[gateless] - runs.start[gateless]).sum() > MOST_STEPS:
+        above, below = runs.touching[runs.label[runs.touching[:, 0]] >= len(network.patches)].T
+        shared = np.minimum(runs.end[above], runs.end[below])
+        shared -= np.maximum(runs.start[above], runs.start[below])
+        edges = np.append(runs.end[gateless] - runs.start[gateless] + 1, -shared)
+        halves = np.bincount(runs.label[np.append(gateless, above)], edges, len(is_marked))
+        is_marked |= halves > MOST_STEPS
+    return is_marked
 
 
 @kernel
 def _hidden_walls(
     runs: Runs, blocks: NDArray[np.int64], columns: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return the length and the area of the walls, in each patch, of half a block or less."""
-    length, area = np.zeros(len(blocks), np.int64), np.zeros(len(blocks), np.int64)
+    """Return the length of each patch's walls of half a block or less, and that of the longest.
+
+    Such a wall is a chain of gaps with the patch on both sides, along rows or along columns.
+    """
+    length, longest = np.zeros(len(blocks), np.int64), np.zeros(len(blocks), np.int64)
+    # For each column that is looked at: the row of its last gap, and the chain that ends there.
+    upright, level = np.zeros((columns + 2, 2), np.int32), np.zeros((columns + 2, 2), np.int32)
     last_patch, last_row = np.zeros(columns, np.int32), np.zeros(columns, np.int32)
     for run in range(len(runs.row)):
-        patch, row = runs.label[run], runs.row[run]
-        if run and runs.label[run - 1] == patch and runs.row[run - 1] == row:
-            gap = runs.start[run] - runs.end[run - 1]
-            if 2 * gap <= blocks[patch]:
-                length[patch], area[patch] = length[patch] + 1, area[patch] + gap
-        for column in range(-(-runs.start[run] // STRIDE), -(-runs.end[run] // STRIDE)):
+        patch, row, start = runs.label[run], runs.row[run], runs.start[run]
+        is_beside = run > 0 and runs.label[run - 1] == patch and runs.row[run - 1] == row
+        if is_beside and 2 * (start - runs.end[run - 1]) <= blocks[patch]:
+            chain = _lengthen(upright, runs.end[run - 1], start, row, 1)
+            length[patch], longest[patch] = length[patch] + 1, max(longest[patch], chain)
+        for column in range(-(-start // STRIDE), -(-runs.end[run] // STRIDE)):
             gap = row - last_row[column] - 1
             if gap and last_patch[column] == patch and 2 * gap <= blocks[patch]:
-                length[patch], area[patch] = length[patch] + STRIDE, area[patch] + STRIDE * gap
+                chain = _lengthen(level, column, column + 1, row, STRIDE)
+                length[patch], longest[patch] = length[patch] + STRIDE, max(longest[patch], chain)
             last_patch[column], last_row[column] = patch, row
-    return length, area
+    return length, longest
 
 
-def lay_blocks(runs: Runs, count: int) -> dict[str, NDArray[np.int64]]:
-    """Return the columns of the blocks over patches 1 to `count`."""
-    top, left, bottom, right = runs.boxes()[:, :count]
+@inline
+def _lengthen(chains: NDArray[np.int32], first: int, end: int, row: int, stride: int) -> int:
+    """Add a gap to the longest chain beside it within `stride` rows, and return its length."""
+    length = stride
+    for column in range(first, end + 2):
+        if row - chains[column, 0] <= stride:
+            length = max(length, chains[column, 1] + stride)
+    for column in range(first + 1, end + 1):
+        chains[column, 0], chains[column, 1] = row, length
+    return length
+
+
+def lay_blocks(runs: Runs) -> dict[str, NDArray[np.int64]]:
+    """Return the columns of the blocks over each patch, from patch 1."""
+    top, left, bottom, right = runs.boxes()
     block = np.ceil(np.sqrt((bottom - top) * (right - left) / BLOCKS)).astype(np.int64)
     return {
         "top_row": top,
@@ -116,7 +165,9 @@ def measure_detours(
                     if free[row, column]:
                         cell = row * columns + column
                         straight = octile(row - gate_row, column - gate_column) / STEP
-                        detour = min(2 * (keys[cell] / ONE_SEED.straight - straight) + 0.5, 255.0)
+                        detour = min(
+                            2 * (keys[cell] / ONE_SEED.straight - straight) + 0.5, LONGEST_DETOUR
+                        )
                         detours[patch.first_detour + cell * count + slot] = int(detour)
         # A way on from a gate that stands in the next patch starts as it does from this side.
         for slot in range(first, first + count):

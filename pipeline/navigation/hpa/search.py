@@ -1,4 +1,4 @@
-"""Search the network of gates. sql/schema/50_routes.sql gives the same answers.
+"""Search the network of gates. sql/schema/52_gates.sql gives the same answers.
 
 Lengths are whole numbers, so that both break ties alike.
 """
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pipeline.grid.heap import pop, push
 from pipeline.grid.jit import kernel
-from pipeline.grid.units import NO_WAY, STEP
+from pipeline.grid.units import NO_WAY
 from pipeline.model.gates import Network
 from pipeline.navigation.hpa.legs import legs_from_cell, legs_to_gate, octile
 
@@ -25,42 +25,43 @@ GOAL = -1
 
 @kernel
 def search_each(
-    network: Network, starts: NDArray[Any], goals: NDArray[Any], is_reversed: bool
-) -> NDArray[np.float64]:
-    """Return each pair's distance in cells. Pairs in a row that have one goal share its search.
+    network: Network,
+    is_open: NDArray[np.bool_],
+    starts: NDArray[Any],
+    goals: NDArray[Any],
+    is_reversed: bool,
+) -> NDArray[np.int64]:
+    """Return each pair's way in steps. Pairs in a row that have one goal share its search.
 
     If `is_reversed`, the ways are those from the goals to the starts.
     """
-    found, legs = np.empty(len(starts)), np.empty(len(network.gates), np.int32)
+    found, legs = np.empty(len(starts), np.int64), np.empty(len(network.gates), np.int32)
     first = 0
     while first < len(starts):
         end, goal = first + 1, goals[first]
         while end < len(starts) and goals[end].row == goal.row and goals[end].column == goal.column:
             end += 1
-        ways = _search(network, starts[first:end], goal, is_reversed)
+        ways = _search(network, is_open, starts[first:end], goal, is_reversed)
         for pair in range(first, end):
-            length, _ = _best_exit(network, ways, starts[pair], legs)
-            found[pair] = length / STEP if length < NO_WAY else np.inf
+            found[pair], _ = _best_exit(network, ways, starts[pair], legs)
         first = end
     return found
 
 
 @kernel
-def route(network: Network, ends: NDArray[Any]) -> tuple[bool, NDArray[np.int32]]:
-    """Return whether there is a way between two places, and the chokepoints on it.
+def route(
+    network: Network, is_open: NDArray[np.bool_], ends: NDArray[Any]
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Return the gates on the way between places in two patches, if any, and the chokepoints.
 
-    One that is crossed and at once crossed back is not passed.
+    A chokepoint that is crossed and at once crossed back is not passed.
     """
     gates, start, goal = network.gates, ends[0], ends[1]
-    passed, count = np.empty(len(gates), np.int32), 0
-    if start.patch == goal.patch:
-        return True, passed[:0]
-    ways = _search(network, ends[:1], goal, False)
+    visited, passed = np.empty((2, len(gates)), np.int32)
+    ways = _search(network, is_open, ends[:1], goal, False)
     length, gate = _best_exit(network, ways, start, np.empty(len(gates), np.int32))
-    if length >= NO_WAY:
-        return False, passed[:0]
-    patch = start.patch
-    while gate != GOAL:
+    patch, visits, count = start.patch, 0, 0
+    while length < NO_WAY and gate != GOAL:
         way, chokepoint, onward = ways[gate], gates[gate].chokepoint, goal.patch
         if way.next_gate != GOAL:
             onward = gates[way.next_gate].patch_b if way.side else gates[way.next_gate].patch_a
@@ -70,12 +71,15 @@ def route(network: Network, ends: NDArray[Any]) -> tuple[bool, NDArray[np.int32]
             else:
                 passed[count] = chokepoint
                 count += 1
+        visited[visits], visits = gate, visits + 1
         patch, gate = onward, way.next_gate
-    return True, passed[:count]
+    return visited[:visits], passed[:count]
 
 
 @kernel
-def _search(network: Network, starts: NDArray[Any], goal: Any, is_reversed: bool) -> NDArray[Any]:
+def _search(
+    network: Network, is_open: NDArray[np.bool_], starts: NDArray[Any], goal: Any, is_reversed: bool
+) -> NDArray[Any]:
     """Search from the goal until the ways from all `starts` are known; by A* if there is one.
 
     Return each gate's `WAY`. If `is_reversed`, the lengths are those of the ways out from the goal.
@@ -101,6 +105,8 @@ def _search(network: Network, starts: NDArray[Any], goal: Any, is_reversed: bool
             for index in range(len(slots)):
                 slot, length = slots[index], so_far + legs[index]
                 way = ways[slot.gate]
+                if not is_open[slot.gate]:
+                    continue
                 if length < way.length:
                     rest = octile(slot.cell_row - start.row, slot.cell_column - start.column)
                     waiting = push(heap, waiting, length + rest * is_aimed, np.int64(slot.gate))
