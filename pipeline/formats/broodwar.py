@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.formats.broodwar_units import UNITS
 from pipeline.formats.files import contents
 from pipeline.formats.mpq import MAX_BYTES, extract
 from pipeline.formats.options import Options
 from pipeline.formats.tilesets import NAMES, Tileset, load_tileset
+from pipeline.games import games
 from pipeline.model.objects import RESOURCES, MapObject
 from pipeline.model.terrain import Terrain
 
@@ -27,6 +27,7 @@ _TILE_PIXELS, _CELL_PIXELS = 32, 8
 _HEADER = struct.Struct("<4si")
 _UNIT = struct.Struct("<4xHHH4xHB3xI12x")  # x, y, type, valid fields, owner, resources
 _SPRITE = struct.Struct("<HHHBxH")  # type, x, y, owner, flags
+_TYPES = {number: unit for unit in games()["broodwar"].types.values() for number in unit.ids}
 _NEUTRAL = 11
 _AMOUNT_IS_VALID, _DEFAULT_AMOUNTS = 0x10, {"mineral": 1500, "geyser": 5000}
 #: The game gives these sprites to the neutral player, whoever placed them.
@@ -148,7 +149,7 @@ def _objects(sections: Sections, shape: tuple[int, ...]) -> Iterator[MapObject]:
     placed, starts = [], {}
     for number, (x, y, unit, valid, owner, amount) in _records(sections, b"UNIT", _UNIT):
         entry = f"UNIT entry {number}", unit, x, y, amount if valid & _AMOUNT_IS_VALID else None
-        kind = UNITS[unit].kind if unit in UNITS else None
+        kind = _TYPES[unit].kind if unit in _TYPES else None
         if kind == "start":
             starts[owner] = entry  # A player has one: the last.
         elif owner == _NEUTRAL or kind in RESOURCES:
@@ -161,14 +162,14 @@ def _objects(sections: Sections, shape: tuple[int, ...]) -> Iterator[MapObject]:
     ]
     for place, unit, x, y, given in placed:
         on_map = x < shape[1] * _TILE_PIXELS and y < shape[0] * _TILE_PIXELS
-        if unit in UNITS:
-            kind, name, width, height = UNITS[unit]
+        if unit in _TYPES:
+            kind, name = _TYPES[unit].kind, _TYPES[unit].name
             if not on_map:
                 raise TerrainError(f"{place}: {name} at ({x}, {y}) is off the map")
             held = _DEFAULT_AMOUNTS.get(kind)
             if held and given is not None:
                 held = min(given, 2**31 - 1)
-            yield MapObject(kind, x, y, width, height, name, held)
+            yield MapObject(kind, x, y, *_TYPES[unit].box, name, held)
         elif on_map:  # Off the map, an unknown type is a protector's padding.
             yield MapObject("building", x, y, _TILE_PIXELS, _TILE_PIXELS, f"Unit_{unit}")
 
