@@ -1,5 +1,6 @@
 """One bundle, run where there is only numpy. It is slow to build: `pytest -m bundle`."""
 
+import ast
 import os
 import pickle
 import shutil
@@ -13,12 +14,15 @@ import pytest
 
 import pipeline
 from pipeline.bundle import calls
+from pipeline.bundle.build import _seal
 from pipeline.cli import main
 from pipeline.grid import precompiled
 from tests import answers
 from tests.grids import EXAMPLE
 
 slow = pytest.mark.bundle
+#: Kernels outside `geometry/` that no game runs.
+ANALYSIS_ONLY = {"_hulls", "_in_passages", "_scan"}
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +54,7 @@ def python(bundle, tmp_path, program, *packages):
 def test_it_is_small_and_leaves_the_bot_alone(bundle):
     assert sum(path.stat().st_size for path in bundle.rglob("*") if path.is_file()) < 5e6
     assert (bundle / "bot.py").read_text() == "mine"
+    assert (bundle / "pipeline" / _seal(bundle / "pipeline")).exists()  # so it can be built again
     assert sorted(path.suffix for path in bundle.iterdir()) == ["", ".npz", ".py"]
 
 
@@ -76,6 +81,32 @@ open("found", "wb").write(pickle.dumps(answers.plain(found)))"""
     refusal = "polygons and lines need shapely, which is not installed"
     # Two calls are about polygons, in each of five states; an unseen map has no obstacles.
     assert different == [refusal] * (0 if "shapely" in packages else 2 * 5 - 2)
+
+
+@slow
+def test_it_has_every_kernel_that_python_calls_in_a_game(bundle):
+    """One that is missing needs a line in `bundle/calls.py`."""
+    called = set()
+    for path in (bundle / "pipeline").glob("*/**/*.py"):
+        parts = path.relative_to(bundle).with_suffix("").parts
+        if parts[1] in ("geometry", "adapter") or path.stem == "__init__":
+            continue
+        names = vars(import_module(".".join(parts)))
+        kernels = {name for name, value in names.items() if hasattr(value, "py_func")}
+        for statement in ast.parse(path.read_text()).body:
+            if getattr(statement, "name", None) not in kernels:
+                used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+                called |= {precompiled.name_of(names[name]) for name in used & kernels}
+    compiled = pickle.loads((bundle / "pipeline/grid" / precompiled.TABLE).read_bytes())
+    assert {name.rpartition(".")[2] for name in called - compiled.keys()} <= ANALYSIS_ONLY
+
+
+@slow
+def test_a_snapshot_of_the_last_release_opens_in_it(bundle, tmp_path):
+    old = Path(__file__).parent / "durability/formats/0.1.0/snapshot.npz"
+    program = f"import pipeline; print(pipeline.load({str(old)!r}).chokepoints)"
+    done = python(bundle, tmp_path, program, "numpy")
+    assert done.stdout == f"{pipeline.load(old).chokepoints}\n", done.stderr
 
 
 @slow

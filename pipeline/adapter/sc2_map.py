@@ -40,7 +40,7 @@ class Sc2Map(View):
         self._objects: dict[Any, MapObject | None] = {}
         self._rubble: set[Box] = set()
         self._flat: set[Box] = set()
-        self._threats: dict[str, Threat] = {}
+        self._threats: dict[int, Threat] = {}
         self._follow_neutrals()
         self.update()
 

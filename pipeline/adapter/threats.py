@@ -48,17 +48,19 @@ HARM_FOES = {
 }
 
 
-def add_threats(danger: Danger, units: Any, effects: Any, known: dict[str, Threat]) -> Danger:
+def add_threats(danger: Danger, units: Any, effects: Any, known: dict[int, Threat]) -> Danger:
     """Add units and effects. `known` keeps each kind of unit's threat from frame to frame."""
     rows = []
     for unit in units:
-        if (name := unit.name) not in known:
-            known[name] = _threat(unit)
-        if not 0 < unit.build_progress < 1:
-            rows.append((*unit.position_tuple, unit.radius, *known[name]))
+        reply = unit._proto  # which is quicker than the unit's properties
+        if (threat := known.get(reply.unit_type)) is None:
+            threat = known[reply.unit_type] = _threat(unit)
+        if not 0 < reply.build_progress < 1:
+            place = reply.pos
+            rows.append((place.x, place.y, reply.radius, *threat))
     for effect in effects:
         name = getattr(effect.id, "name", effect.id)
-        if threat := HARM_ALL.get(name) or (effect.is_enemy and HARM_FOES.get(name)):
+        if threat := HARM_ALL.get(name) or (HARM_FOES.get(name) if effect.is_enemy else None):
             rows += [(x, y, 0, *threat) for x, y in effect.positions]
     table = np.array(rows, np.float64).reshape(-1, 3 + len(Threat._fields))
     radius, ground, air, ground_range, air_range, min_range = table.T[2:]

@@ -1,6 +1,7 @@
 """Write a bundle's folder."""
 
 import compileall
+import hashlib
 import re
 import shutil
 from collections.abc import Sequence
@@ -12,7 +13,6 @@ from pipeline.bundle.calls import rehearse
 from pipeline.bundle.compiler import new_compiler, recording, write_extension
 from pipeline.errors import TerrainError, naming
 from pipeline.generation.maps import generate
-from pipeline.grid.precompiled import TABLE
 from pipeline.map.map import Map, load
 from pipeline.map.unseen import find_map
 from pipeline.output import PathLike, scratch_folder
@@ -50,17 +50,13 @@ def __getattr__(name):
 #: It comes first, and any Python 3 can read it.
 _GUARD = """from importlib.machinery import EXTENSION_SUFFIXES as _SUFFIXES
 
-from pipeline.errors import TerrainError
-
 if _SUFFIXES[0] != {suffix!r}:
 
-    class WrongPython(TerrainError, SystemExit):
+    class WrongPython(SystemExit, RuntimeError):
         "Unless it is caught, it ends the program with one line."
 
     _message = "this bundle is for {suffix} and this Python is %s: run terrain bundle with it"
-    _error = WrongPython(_message % _SUFFIXES[0])
-    _error.code = str(_error)
-    raise _error
+    raise WrongPython(_message % _SUFFIXES[0])
 """
 
 
@@ -75,8 +71,8 @@ def write_bundle(maps: Sequence[Map], folder: PathLike, replace: bool = False) -
     with naming(package):
         if package.exists() and package.samefile(SOURCE):
             raise TerrainError("is this program itself; give another folder")
-        if package.exists() and not (replace or (package / "grid" / TABLE).exists()):
-            raise TerrainError("exists, and is no bundle; give another folder, or --replace")
+        if package.exists() and not (replace or (package / _seal(package)).exists()):
+            raise TerrainError("exists, and is no bundle, or an edited one; see --replace")
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with naming(folder), scratch_folder(folder) as scratch:
@@ -87,11 +83,21 @@ def write_bundle(maps: Sequence[Map], folder: PathLike, replace: bool = False) -
             rehearse(find_map(generate(profile="broodwar")))  # whose rules run kernels of their own
         _write_source(scratch / "new")
         write_extension(compiler, signatures, scratch / "new" / "grid")
+        (scratch / "new" / _seal(scratch / "new")).touch()
         for name, m in named.items():
             m.save(folder / name, replace)
         if package.exists():
             package.rename(scratch / "old")
         (scratch / "new").rename(package)
+
+
+def _seal(package: Path) -> str:
+    """Return the name of the empty file which shows that nothing here was changed or added."""
+    digest = hashlib.sha256()
+    for path in sorted(package.rglob("*")):
+        if path.is_file() and path.suffix not in (".pyc", ".seal"):
+            digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
+    return f"{digest.hexdigest()[:16]}.seal"
 
 
 def _write_source(package: Path) -> None:

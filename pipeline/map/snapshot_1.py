@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.errors import TerrainError
 from pipeline.model.features import total_amount
 from pipeline.model.keys import obstacle_keys, place_keys, region_keys
 from pipeline.model.record import FEATURES
@@ -36,7 +37,7 @@ def tables_of_format_1(facts: dict[str, Any], terrain: Terrain) -> dict[str, Any
     return tables
 
 
-def _keys(rows: dict[str, Any], cell_size: float) -> dict[str, list[str]]:
+def _keys(rows: dict[str, Any], cell_size: float) -> dict[str, list[Any]]:
     import shapely  # which a snapshot of a later format opens without
 
     def values(table: str, column: str) -> list[Any]:
@@ -48,9 +49,15 @@ def _keys(rows: dict[str, Any], cell_size: float) -> dict[str, list[str]]:
             raise ValueError("one of its shapes is no WKB")
         return found
 
+    def by_shape(table: str, keys: Any) -> list[Any]:
+        try:
+            return keys(shapes(table), cell_size)
+        except TerrainError:  # a bundle with no shapely, whose bot can do without these keys
+            return [None] * len(rows[table])
+
     return {
-        "obstacles": obstacle_keys(shapes("obstacles"), cell_size),
-        "regions": region_keys(shapes("regions"), cell_size),
+        "obstacles": by_shape("obstacles", obstacle_keys),
+        "regions": by_shape("regions", region_keys),
         "chokepoints": place_keys("chokepoint", values("chokepoints", "center"), cell_size),
         "bases": place_keys("base", values("bases", "position"), cell_size),
         "areas": place_keys(values("areas", "kind"), values("areas", "center"), cell_size),

@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
 class FeatureLayer(NamedTuple):
     geometry_type: str
-    geometries: Sequence[shapely.Geometry]
+    geometries: Sequence[Any]
     columns: dict[str, Column]
 
     def rows(self) -> list[dict[str, Any]]:

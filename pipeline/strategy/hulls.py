@@ -11,6 +11,7 @@ from pipeline.grid.components import find_root
 from pipeline.grid.jit import kernel
 from pipeline.model import checks
 from pipeline.model.frame import Point, as_points
+from pipeline.model.shapes import Polygon
 
 #: A box's key is its row times this, plus its column.
 ROW = 2**31
@@ -22,7 +23,7 @@ class Cluster(NamedTuple):
     #: Indices into the points.
     members: tuple[int, ...]
     center: Point
-    hull: shapely.Polygon
+    hull: Polygon
 
 
 def hulls(points: ArrayLike, gap: float, margin: float | None = None) -> list[Cluster]:
