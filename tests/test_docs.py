@@ -8,6 +8,7 @@ import pytest
 
 import pipeline
 from tests.grids import EXAMPLE
+from tests.store import make_reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,6 +34,11 @@ def test_sql_examples_find_rows(db):
     db.analyze(pipeline.read(EXAMPLE))
     queries = blocks(ROOT / "docs" / "sql.md", "sql")
     assert queries and all(map(db.sql, queries))
+
+
+def test_the_sql_reference_is_the_schemas_comments(db):
+    written = make_reference.PAGE.read_text("utf-8")
+    assert written == make_reference.reference(db), "run python -m tests.store.make_reference"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
