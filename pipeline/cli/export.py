@@ -11,7 +11,11 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.set_defaults(run=export)
     parser.add_argument("name")
     parser.add_argument(
-        "-o", "--output", required=True, metavar="FILE", help=".geojson, .gpkg, .tif, .json or .npz"
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help=".geojson, .gpkg, .tif, .json, .graphml or .npz",
     )
     add_replace_option(parser)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pipeline.map.map import Map
 from pipeline.output import PathLike, replacing, suffix_of
 
-SUFFIXES = (".geojson", ".gpkg", ".tif", ".tiff", ".json", ".npz")
+SUFFIXES = (".geojson", ".gpkg", ".tif", ".tiff", ".json", ".graphml", ".npz")
 
 
 def export(m: Map, path: PathLike, *, replace: bool = False) -> None:
@@ -23,6 +23,8 @@ def export(m: Map, path: PathLike, *, replace: bool = False) -> None:
             from pipeline.export.text import write_geojson as write
         case ".json":
             from pipeline.export.text import write_json as write
+        case ".graphml":
+            from pipeline.export.graphml import write_graphml as write
         case ".gpkg":
             from pipeline.export.geopackage import write_geopackage as write
         case _:

@@ -9,8 +9,9 @@ from tests.stored import ROOT
 PAGE = ROOT / "docs" / "sql-reference.md"
 HEAD = """# SQL reference
 
-All of this is in the schema `terrain`. The page is made from the schema's comments, which `\\d+` and
-`\\df+` show in psql, by `python -m tests.store.make_reference`. [SQL](sql.md) is the place to start.
+All of this is in the schema `terrain`. [SQL](sql.md) is the place to start.
+`python -m tests.store.make_reference` makes this page from the schema's comments, which psql's
+`\\d+` and `\\df+` show too.
 """
 FUNCTIONS = """
     SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid),
