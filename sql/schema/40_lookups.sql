@@ -8,14 +8,14 @@ END $$;
 
 -- These two return a point's fractional column and row, with the arithmetic of `Frame`.
 CREATE OR REPLACE FUNCTION terrain_data.across(t float8[], x float8, y float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
+LANGUAGE sql IMMUTABLE PARALLEL SAFE COST 10
 RETURN CASE
     WHEN t[2] = 0 AND t[4] = 0 THEN (x - t[3]) / t[1]
     ELSE (t[5] * (x - t[3]) - t[2] * (y - t[6])) / (t[1] * t[5] - t[2] * t[4])
 END;
 
 CREATE OR REPLACE FUNCTION terrain_data.down(t float8[], x float8, y float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
+LANGUAGE sql IMMUTABLE PARALLEL SAFE COST 10
 RETURN CASE
     WHEN t[2] = 0 AND t[4] = 0 THEN (y - t[6]) / t[5]
     ELSE (t[1] * (y - t[6]) - t[4] * (x - t[3])) / (t[1] * t[5] - t[2] * t[4])
@@ -83,24 +83,18 @@ BEGIN ATOMIC
         nullif(terrain_data.run_id(ids, id_size, terrain_data.strip_grid('islands'), run), 0)
     FROM terrain_data.maps m,
         -- OFFSET has the cell worked out once, and hides from the planner that points all differ.
-        -- So it keeps the strips that it has read (Memoize), and never scans other maps' strips.
+        -- So among many maps it reads just the strips that it needs, and keeps them (Memoize).
         LATERAL (
-            SELECT cell, cell / :STRIP FROM (
-                SELECT terrain_data.cell_number(
-                    coalesce((x - m.x_origin) / m.x_step, terrain_data.across(m.transform, x, y)),
-                    coalesce((y - m.y_origin) / m.y_step, terrain_data.down(m.transform, x, y)),
-                    m.width, m.height
-                )
-                OFFSET 0
-            ) own (cell)
+            SELECT terrain_data.cell_number(
+                coalesce((x - m.x_origin) / m.x_step, terrain_data.across(m.transform, x, y)),
+                coalesce((y - m.y_origin) / m.y_step, terrain_data.down(m.transform, x, y)),
+                m.width, m.height
+            )
             OFFSET 0
-        ) place (cell, strip),
-        LATERAL (
-            SELECT starts, ids, id_size FROM terrain_data.strips WHERE map_id = m.id AND id = strip
-            OFFSET 0
-        ) s,
+        ) place (cell),
+        terrain_data.strips s,
         LATERAL (SELECT width_bucket(cell, s.starts)) found (run)
-    WHERE m.name = map;
+    WHERE m.name = map AND s.map_id = m.id AND s.id = cell / :STRIP;
 END;
 
 CREATE OR REPLACE FUNCTION terrain.lookup(map text, point geometry)

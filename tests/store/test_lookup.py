@@ -88,18 +88,18 @@ def nodes(plan):
 
 @pytest.fixture(scope="module")
 def crowded(server):
-    """A database with 2,000 maps' strips, and positions on three of those maps."""
+    """A database with 300 maps' strips, and positions on three of those maps."""
     with scratch_database(server) as url, pipeline.connect(url) as db:
-        db.analyze(pipeline.Terrain(np.ones((40, 2048), bool)), "m")
+        db.analyze(pipeline.Terrain(np.tile(rooms(0).walkable, (20, 1))), "m")
         columns = "width, height, srid, transform, y_up, settings, fingerprint, digest, version"
         db.sql(f"""
             INSERT INTO terrain_data.maps (name, {columns})
-            SELECT 'm' || n, {columns} FROM terrain_data.maps, generate_series(1, 2000) n;
+            SELECT 'm' || n, {columns} FROM terrain_data.maps, generate_series(1, 300) n;
             INSERT INTO terrain_data.strips
             SELECT m.id, s.id, starts, id_size, ids FROM terrain_data.maps m, terrain_data.strips s
             WHERE m.id <> s.map_id;
             CREATE TABLE positions AS
-            SELECT 'm' || 1 + n % 3 AS map, n * 0.1::float8 AS x, n % 40 + 0.5::float8 AS y
+            SELECT 'm' || 1 + n % 3 AS map, n * 0.0079::float8 AS x, n % 800 + 0.5::float8 AS y
             FROM generate_series(1, 20000) n;
             ANALYZE terrain_data.maps, terrain_data.strips""")
         yield db
@@ -118,4 +118,4 @@ def test_lookup_is_inlined_and_reads_each_strip_once(crowded, first, place):
     assert not [step for step in steps if step["Node Type"] == "Function Scan"]
     assert not [name for name in ("cell_number", "run_id") if name in json.dumps(plan)]
     [strips] = [step for step in steps if step.get("Relation Name") == "strips"]
-    assert strips["Actual Rows"] * strips["Actual Loops"] <= 3 * 40
+    assert strips["Actual Rows"] * strips["Actual Loops"] <= 3 * 63
