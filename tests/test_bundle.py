@@ -45,7 +45,7 @@ def python(bundle, tmp_path, program, *packages):
         for path in home.parent.glob(f"{name}*"):
             if not (site / path.name).exists():
                 (site / path.name).symlink_to(path)
-    environment = {"PYTHONPATH": os.pathsep.join(map(str, [bundle, site]))}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [bundle, site]))}
     command = [sys.executable, "-S", "-c", program]
     return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
 

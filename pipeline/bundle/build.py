@@ -107,7 +107,8 @@ def _write_source(package: Path) -> None:
     (package / "formats/__init__.py").write_text(_NO_READERS)
     (package / "grid/precompiled.py").replace(package / "grid/jit.py")
     for path in package.rglob("*.py"):
-        text = re.sub(r"(?m)^( *)import shapely$", _LAZY_SHAPELY, path.read_text("utf-8"))
+        text = re.sub(r"(?m)^( *)import shapely\b", _LAZY_SHAPELY, path.read_text("utf-8"))
+        text = text.replace("from shapely import", "from pipeline._shapely import")
         if path == package / "__init__.py":
             text = _GUARD.format(suffix=EXTENSION_SUFFIXES[0]) + text
         path.write_text(text, "utf-8")

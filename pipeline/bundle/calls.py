@@ -6,6 +6,7 @@ A new call needs a line here for each branch that runs other kernels, or gives t
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from pipeline.errors import TerrainError
 from pipeline.map.map import Map
 from pipeline.map.unseen import find_map
 from pipeline.movement import Crowd, distinct_routes
+from pipeline.navigation.hpa import gates, hubs
 
 type Calls = Iterator[Callable[[], Any]]
 
@@ -60,7 +62,15 @@ def _features(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:
     yield lambda: (m.base_distances, m.nearest_base(crowded))
     yield lambda: (m.chokepoint_distances, m.nearest_chokepoint(crowded), m.region_at(crowded))
     yield lambda: (m.estimate_distance(home, away), m.estimate_distance(home, crowded))
-    yield lambda: m.route(home, away)
+    yield lambda: (m.route(home, away), m.route(home, away, 2 * tile))
+    yield lambda: m.estimate_distance(home, crowded, 2 * tile)
+
+    def as_if_vast() -> Any:
+        with patch.object(gates, "MOST_CACHED", 8), patch.object(hubs, "CORE", 8):
+            fresh = m.without([])
+            return [fresh.estimate_distance(home, crowded, radius) for radius in (0, 2 * tile)]
+
+    yield as_if_vast
     yield lambda: (m.nearest_obstacle(home), m.nearest_obstacle(crowded))
     yield lambda: strategy.rank_chokepoints(m)
     yield lambda: strategy.find_passes(m)
