@@ -83,6 +83,8 @@ def test_a_feature_serves_where_its_id_does(m):
     start = next(base for base in m.bases if base.is_start)
     ramp = m.chokepoint(m.role(start.id, "main").entrances[0])
     assert m.base(start) is m.base(start.id) is start and ramp.ends == tuple(ramp.line.coords)
+    assert m.role(m.nearest_base([start.position])[0], "main") == m.role(start, "main")
+    assert (m.terrain.passable(without=m.objects) == m.terrain.walkable).all()
     top, sizes = m.region(ramp.region_a), [(3, 3), (2, 2), (2, 2)]
     assert strategy.wall(m, ramp, sizes, inside=top) == strategy.wall(
         m, ramp.id, sizes, inside=top.id

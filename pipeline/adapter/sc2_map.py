@@ -4,13 +4,14 @@ import inspect
 import re
 from collections import Counter
 from copy import copy
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 from pipeline.adapter.threats import Threat, add_threats
 from pipeline.adapter.view import View, translated
 from pipeline.formats.sc2 import from_sc2, neutral_object, neutral_units
+from pipeline.games import games
 from pipeline.map.map import Map
 from pipeline.map.unseen import find_map
 from pipeline.model.objects import REMOVABLE, Box, MapObject, footprints
@@ -123,15 +124,15 @@ def _stance(name: str) -> str | None:
 
 
 def _footprint(unit: Any) -> Box:
-    return _square(*unit.position_tuple, unit.radius)
-
-
-@lru_cache(1024)
-def _square(x: float, y: float, radius: float) -> Box:
-    """A radius is a little over half of the side, which is odd if the centre is a cell's."""
-    side = max(int(2 * radius), 1)
-    side += (side + round(2 * x)) % 2
+    x, y = unit.position_tuple
+    side = _side(unit.name) or max(int(2 * unit.radius), 1)  # a radius is a little over half of it
     return x, y, side, side
+
+
+@cache
+def _side(name: str) -> int:
+    known = games()["sc2"].types.get(name.lower())
+    return known.columns if known else 0
 
 
 def _boxes(o: MapObject) -> list[Box]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -157,7 +157,8 @@ class Map:
         """Return a start's `main`, `natural`, `back_natural` or nearest `third`, if it has one."""
         if role not in Role.NAMES:
             raise TerrainError(f"unknown role {role!r}; the roles are {', '.join(Role.NAMES)}")
-        base = self.base(start) if isinstance(start, Base | int) else self.nearest_base(start)
+        is_base = isinstance(start, Base | int | np.integer)
+        base = self.base(cast(Any, start)) if is_base else self.nearest_base(start)
         if base is None or not base.is_start:
             raise TerrainError(f"{start!r:.80} is not at a start")
         return next((r for r in self.roles if (r.start, r.role) == (base.id, role)), None)

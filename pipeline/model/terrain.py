@@ -104,10 +104,11 @@ class Terrain:
         return Terrain(**arguments | changes)
 
     def passable(
-        self, kinds: Collection[str] = BLOCKING, without: Collection[int] = ()
+        self, kinds: Collection[str] = BLOCKING, without: Collection[Any] = ()
     ) -> NDArray[np.bool_]:
         """Return the ground that objects of these kinds leave free, once `without` are gone."""
-        stands = np.array([False] + [o.kind in kinds and o.id not in without for o in self.objects])
+        gone = {checks.id_of("object", given) for given in without}
+        stands = np.array([False] + [o.kind in kinds and o.id not in gone for o in self.objects])
         free = self.walkable.copy()
         free.ravel()[self.footprints.cells[stands[self.footprints.owners]]] = False
         return free
