@@ -35,7 +35,7 @@ def analyze(
     diagram = run(voronoi, contours)
     axis = run(medial_axis, diagram, terrain.profile.min_radius)
     sites = run(find_sites, terrain)
-    halls = run(place_halls, terrain, sites, diagram)
+    halls = run(place_halls, terrain, sites, diagram, axis)
     piles, ramps = run(find_piles, terrain, contours), run(find_ramps, terrain, contours)
     nodes = run(find_nodes, terrain.profile, contours, diagram, axis, halls, piles, ramps)
     outlines = run(simplify, contours, nodes.corners)

@@ -41,7 +41,7 @@ class _Ways(NamedTuple):
     meetings: NDArray[np.intp]
 
 
-def place_halls(terrain: Terrain, found: Sites, diagram: Voronoi) -> Halls:
+def place_halls(terrain: Terrain, found: Sites, diagram: Voronoi, axis: NDArray[np.bool_]) -> Halls:
     sites = [site for site in found.sites if site.resources]
     place = terrain.frame.to_grid(np.reshape([site.position for site in sites], (-1, 2))).round(6)
     is_start = np.array([site.is_start for site in sites], np.bool_)
@@ -52,7 +52,7 @@ def place_halls(terrain: Terrain, found: Sites, diagram: Voronoi) -> Halls:
     order, vertex = order[vertex >= 0], vertex[vertex >= 0]
     halls = Halls(place[order], vertex, is_start[order], is_start[order])
 
-    ways = _walk(diagram, halls, np.ones(len(diagram.ends), np.bool_))
+    ways = _walk(diagram, halls, _with_spurs(diagram, axis, vertex))
     ends = diagram.ends[ways.meetings]
     step = np.hypot(*(diagram.position[ends[:, 0]] - diagram.position[ends[:, 1]]).T)
     length = np.tile(ways.length[ends].sum(axis=1) / _PARTS + step, 2)
@@ -105,10 +105,13 @@ def _locate(diagram: Voronoi, places: NDArray[np.float64]) -> NDArray[np.intp]:
         first_from[column] = at
     for vertex in range(len(corners)):
         a, b, c = corners[vertex, 0], corners[vertex, 1], corners[vertex, 2]
+        top = min(sites[a, 1], sites[b, 1], sites[c, 1])
+        bottom = max(sites[a, 1], sites[b, 1], sites[c, 1])
         left = min(sites[a, 0], sites[b, 0], sites[c, 0], len(first_from) - 1)
         right = max(sites[a, 0], sites[b, 0], sites[c, 0])
-        at = first_from[left]
-        while at < len(places) and places[at, 0] <= right:
+        for at in range(first_from[left], first_from[min(right + 1, len(first_from) - 1)]):
+            if not top <= places[at, 1] <= bottom:
+                continue
             inside = found[at] < 0 or diagram.radius[vertex] > diagram.radius[found[at]]
             for _ in range(3):
                 dx, dy = sites[b, 0] - sites[a, 0], sites[b, 1] - sites[a, 1]
@@ -116,8 +119,28 @@ def _locate(diagram: Voronoi, places: NDArray[np.float64]) -> NDArray[np.intp]:
                 a, b, c = b, c, a
             if inside:
                 found[at] = vertex
-            at += 1
     return found
+
+
+@kernel
+def _with_spurs(
+    diagram: Voronoi, axis: NDArray[np.bool_], vertices: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """Add to the axis the links that climb to it from these vertices, across longest sides."""
+    links, sites = axis.copy(), diagram.sites
+    for vertex in vertices:
+        while not diagram.is_peak[vertex]:
+            up, longest = -1, 0
+            for link in diagram.links[vertex]:
+                if link >= 0:
+                    a, b = diagram.sides[link, 0], diagram.sides[link, 1]
+                    square = (sites[a, 0] - sites[b, 0]) ** 2 + (sites[a, 1] - sites[b, 1]) ** 2
+                    if square > longest:
+                        up, longest = link, square
+            if up < 0 or links[up]:
+                break
+            links[up], vertex = True, diagram.ends[up, 0] + diagram.ends[up, 1] - vertex
+    return links
 
 
 @kernel
