@@ -21,6 +21,9 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--stage", help=f"draw one step or layer: {STAGES}")
     parser.add_argument("--view", choices=("top", "iso"), default="top", help="iso is isometric")
     parser.add_argument("--size", type=int, metavar="PIXELS", help="the picture's longer side")
+    parser.add_argument(
+        "--radius", type=float, action="append", default=[], help="one more for a page's routes"
+    )
     add_replace_option(parser)
     add_reading_options(parser)
 
@@ -50,5 +53,6 @@ def render(arguments: argparse.Namespace) -> None:
         arguments.view,
         size=arguments.size,
         balance=balance,
+        radii=arguments.radius,
         replace=arguments.replace,
     )

@@ -31,20 +31,24 @@ def render(
     view: str = "top",
     *,
     balance: Sequence[Mapping[str, Any]] = (),
+    radii: Sequence[float] = (),
     replace: bool = False,
     **options: Any,
 ) -> None:
     """Write a .png or .svg, with the options of `describe`; or an .html page.
 
-    `balance` fills the page's balance table; it is what `Database.balance` returns. Only with
-    `replace` is a file overwritten that we did not write, or that was changed since.
+    `balance` fills the page's balance table; it is what `Database.balance` returns. `radii` are
+    more sizes of unit for its routes. Only with `replace` is a file overwritten that we did not
+    write, or that was changed since.
     """
     suffix = suffix_of(path, (".png", ".svg", ".html"))
     if suffix != ".html":
+        if len(radii):
+            raise TerrainError(f"{path}: a radius is for the routes of an .html page")
         picture = describe(m, stage, view, **options)
         content = to_png(picture) if suffix == ".png" else to_svg(picture)
     elif view == "top" and all(option is None for option in (stage, *options.values())):
-        content = to_html(_subject(m, stage), balance)
+        content = to_html(_subject(m, stage), balance, radii)
     else:
         raise TerrainError(f"{path}: a stage, view, size or overlay needs a .png or .svg file")
     with replacing(path, replace) as draft:

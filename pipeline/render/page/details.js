@@ -1,80 +1,103 @@
-// What is at a place, and tables of it. Text reaches the page only in text nodes.
+// What the card says of a feature, or of a place.
 
-function element(tag, text = "", ...children) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  made.append(...children);
-  return made;
-}
+// The kind of feature whose ids a column holds.
+const LINKED = {
+  region: "region",
+  region_a: "region",
+  region_b: "region",
+  high_side: "region",
+  neighbors: "region",
+  chokepoints: "chokepoint",
+  bases: "base",
+  resources: "object",
+  obstructions: "object",
+  blockers: "object",
+};
 
-function worded(value) {
-  if (Array.isArray(value)) return value.map(worded).join(", ");
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "number") return String(+value.toFixed(Math.abs(value) < 100 ? 2 : 1));
-  return String(value ?? "");
-}
+const links = (kind, ids) => commas([ids].flat().map((id) => link(KINDS[kind] + id)));
 
-const heading = (key) => element("th", key.replaceAll("_", " "));
-
-// A line for each measure, the unequal ones first, and a column for each start.
-function balanceTable(rows, showPoint) {
-  const starts = [...new Set(rows.map((row) => row.start))], measures = new Map();
-  for (const row of [...rows].sort((one, other) => other.is_unequal - one.is_unequal)) {
-    measures.set(row.measure, { ...measures.get(row.measure), [row.start]: row });
+class Details {
+  constructor(data, features, blockers, card) {
+    Object.assign(this, { data, features, blockers, card });
+    blockers.addEventListener("change", () => card.refresh());
   }
-  const heads = ["measure", ...starts.map((start) => `start B${start}`), "spread", ""];
-  const table = element("table", "", element("tr", "", ...heads.map(heading)));
-  for (const [measure, byStart] of measures) {
-    const { spread, is_unequal } = Object.values(byStart)[0];
-    const values = starts.map((start) => {
-      const { value, x, y } = byStart[start] ?? {};
-      const button = element("button", worded(value) || "none");
-      return Object.assign(button, { disabled: x == null, onclick: () => showPoint(x, y) });
+
+  // `at` is the place that was clicked, if one was.
+  showFeature(feature, at) {
+    const { kind, code, place } = feature, lines = this.features.edgesOf(feature);
+    this.card.open({
+      title: `${capital(kind)} ${code}`,
+      content: () => [
+        ...this.#actions(feature),
+        factTable(this.#facts(feature)),
+        ...(at && kind === "region" ? [element("h3", {}, "At the click"), this.#here(at)] : []),
+      ],
+      shape: lines.length ? { lines } : { points: [place] },
+      at,
+      code,
+      isSought: !at,
     });
-    const cells = [measure, ...values, `${Math.round(100 * spread)}%`, is_unequal ? "unequal" : ""];
-    const line = element("tr", "", ...cells.map((content) => element("td", "", content)));
-    line.classList.toggle("unequal", is_unequal);
-    table.append(line);
   }
-  return table;
-}
 
-// Returns the table and index of the feature at a place: the smallest kind that is shown and
-// within `reach` cells.
-function featureAt(data, place, reach, isShown) {
-  const point = L.point(place), cell = cellAt(data, place), { lines, tables } = data;
-  const nearest = (gaps) => {
-    const least = gaps.reduce((one, other) => Math.min(one, other), reach);
-    return gaps.indexOf(least);
-  };
-  const end = (at) => L.point(lines[at], lines[at + 1]);
-  const toLine = (_, i) => L.LineUtil.pointToSegmentDistance(point, end(4 * i), end(4 * i + 2));
-  const [cells, owners] = data.footprints;
-  const candidates = [
-    ["Bases", "bases", nearest(data.halls.map((hall) => point.distanceTo(hall) / 1.5))],
-    ["Objects", "objects", tables.objects.id.indexOf(owners[cells.indexOf(cell)])],
-    ["Chokepoints", "chokepoints", nearest(tables.chokepoints.id.map(toLine))],
-  ];
-  const found = candidates.find(([layer, , index]) => index >= 0 && isShown(layer));
-  return found ? found.slice(1) : ["regions", data.grids.region[cell] - 1];
-}
-
-function describe(data, place, reach, isShown) {
-  const [kind, index] = featureAt(data, place, reach, isShown), cell = cellAt(data, place);
-  const { id, ...columns } = data.tables[kind];
-  const facts = index < 0 ? [] : Object.keys(columns).map((key) => [key, columns[key][index]]);
-  const { base, role, start } = data.tables.roles;
-  base.forEach((number, i) => {
-    if (kind !== "bases" || number !== id[index]) return;
-    facts.push([role[i], `of the start B${start[i]}`]);
-  });
-  for (const key of ["closest_base", "closest_chokepoint"]) {
-    facts.push([key, data.grids[key][cell] || null]);
+  showPlace(at) {
+    const isBare = this.data.walking.bare[cellAt(this.data, at)];
+    const title = isBare ? "Ground in no region" : "Blocked ground";
+    this.card.open({ title, content: () => [this.#here(at)], shape: { points: [at] }, at });
   }
-  const nowhere = data.grids.passable[cell] ? "Ground in no region" : "Blocked ground";
-  const name = index < 0 ? nowhere : `${kind[0].toUpperCase()}${kind.slice(1, -1)} ${id[index]}`;
-  const rows = facts
-    .filter(([, value]) => worded(value))
-    .map(([key, value]) => element("tr", "", heading(key), element("td", worded(value))));
-  return element("table", "", element("caption", name), ...rows);
+
+  #blockerIds({ kind, id, columns }) {
+    return kind === "object" && this.blockers.zoneOf.has(id) ? [id] : (columns.blockers ?? []);
+  }
+
+  #actions(feature) {
+    const zones = this.#blockerIds(feature).map((id) => this.blockers.zoneOf.get(id));
+    return zones.length ? [this.blockers.button(zones)] : [];
+  }
+
+  #facts(feature) {
+    const { data } = this, { kind, columns, point } = feature;
+    const facts = [["position", pointText(point)], ...this.#ties(feature)];
+    const isChanged = this.#blockerIds(feature).some((id) => this.blockers.isGone(id));
+    if (isChanged) facts.push(kind === "object" ? ["destroyed", "yes"] : ["blockers", "destroyed"]);
+    // The analysis measured these with the blockers standing.
+    const stale = isChanged ? ["blocked", "blockers", "open_width"] : [];
+    const { key, ...others } = columns;
+    for (const [name, value] of Object.entries({ ...others, key })) {
+      const isRepeat = name === "obstructions" && columns.blocked && !isChanged;
+      if (value == null || value.length === 0 || isRepeat || stale.includes(name)) continue;
+      // An object's height is its size, and a region's is its level.
+      const text = measured(data, kind === "object" && name === "height" ? "length" : name, value);
+      const shown = name in LINKED ? links(LINKED[name], value) : [text];
+      facts.push([spaced(name.replace(/^is_/, "")), ...shown]);
+    }
+    return facts;
+  }
+
+  // What a base is to the starts, what a start has, and what a blocker closes.
+  #ties({ kind, id }) {
+    const { data, features } = this;
+    if (kind === "object") {
+      const closed = features.closedBy([id]);
+      return closed.length ? [["closes", ...links("chokepoint", closed)]] : [];
+    }
+    return features.roles.flatMap(({ start, base, role, distance }) => {
+      if (kind !== "base" || start === base || ![start, base].includes(id)) return [];
+      const away = `, ${measured(data, "distance", distance)} away`;
+      if (id === base) return [[`${spaced(role)} of`, link(`B${start}`), away]];
+      return [[`its ${spaced(role)}`, link(`B${base}`), away]];
+    });
+  }
+
+  #here(place) {
+    const { data } = this, cell = cellAt(data, place);
+    const { height, closestBase, closestChokepoint } = data.grids;
+    const closest = { base: closestBase[cell], chokepoint: closestChokepoint[cell] };
+    return factTable([
+      ["position", pointText(rounded(data, pointOf(data, place)))],
+      ["height", worded(height[cell])],
+      ...Object.entries(closest)
+        .filter(([, id]) => id)
+        .map(([kind, id]) => [`closest ${kind}`, ...links(kind, id)]),
+    ]);
+  }
 }

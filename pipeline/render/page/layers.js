@@ -1,81 +1,93 @@
-// Drawing a picture's shapes on Leaflet's tiles. Each painter gets the tile's context, and a view
-// with the transform from places to the tile's pixels.
+// The layers, with their switches and the legend.
 
-const TILE = 512, MARGIN = 40, FONT_SIZE = 12;
+function keyLine({ symbol, colour, meaning }) {
+  const drawn = element("span", { className: `symbol ${symbol}` });
+  drawn.style.setProperty("--colour", colour);
+  return element("li", {}, drawn, meaning);
+}
 
-const isNear = (x, y) => Math.min(x, y) > -MARGIN && Math.max(x, y) < TILE + MARGIN;
+function scaleLine(data, name, { colours, low, high }) {
+  const bar = element("span", { className: "bar" });
+  bar.style.background = high > low ? `linear-gradient(to right, ${colours})` : colours[0];
+  return element("li", { className: "scale" }, worded(low), bar, measured(data, name, high));
+}
 
-const painters = {
-  cells(context, { image }, { transform: [a, b, c, d, e, f], scale }) {
-    context.transform(a, d, b, e, c, f);
-    context.imageSmoothingEnabled = scale < 2;
-    context.imageSmoothingQuality = "high";
-    context.drawImage(image, 0, 0);
-  },
+class Layers {
+  #boxes = {};
 
-  lines(context, { ends, colour, width, room }, { pixel, scale }) {
-    context.strokeStyle = colour;
-    context.lineWidth = Math.min(width, Math.max(room * scale, 1));
-    context.lineCap = "round";
-    // A canvas strokes many short paths much faster than one long one.
-    for (let first = 0; first < ends.length; first += 1024) {
-      context.beginPath();
-      for (let i = first; i < Math.min(first + 1024, ends.length); i += 4) {
-        const [x0, y0] = pixel(ends[i], ends[i + 1]), [x1, y1] = pixel(ends[i + 2], ends[i + 3]);
-        if (Math.max(x0, x1) < -MARGIN || Math.min(x0, x1) > TILE + MARGIN) continue;
-        if (Math.max(y0, y1) < -MARGIN || Math.min(y0, y1) > TILE + MARGIN) continue;
-        context.moveTo(x0, y0);
-        context.lineTo(x1, y1);
-      }
-      context.stroke();
+  constructor(data, view, features, blockers) {
+    Object.assign(this, { data, view, features, blockers });
+    this.#addBackgrounds();
+    data.overlays.forEach((overlay, i) => this.#addOverlay(overlay, i + 1));
+    this.labels = new Labels(data, view, features, (feature) => this.isShown(feature));
+  }
+
+  isShown({ kind, id }) {
+    if (kind === "region" || (kind === "object" && this.blockers.zoneOf.has(id))) return true;
+    return Boolean(this.#boxes[`${capital(kind)}s`]?.checked);
+  }
+
+  // Returns the feature that is drawn on top at a place. Its label counts as part of it.
+  featureAt(place) {
+    const isShown = (feature) => this.isShown(feature);
+    return this.labels.featureAt(place) ?? this.features.at(place, this.view.scale(), isShown);
+  }
+
+  #addBackgrounds() {
+    const { data, view } = this, menu = byId("background");
+    const chosen = () => data.backgrounds[menu.selectedIndex];
+    menu.append(...data.backgrounds.map(({ name }) => new Option(name)));
+    const layer = new ShapeLayer(view, data.ink, () => chosen().shapes, { zIndex: 0 });
+    menu.onchange = () => {
+      const { name, keys, scale } = chosen(), lines = scale ? [scaleLine(data, name, scale)] : [];
+      byId("background-keys").replaceChildren(...lines, ...keys.map(keyLine));
+      layer.redraw();
+    };
+    menu.onchange();
+    layer.addTo(view.map);
+  }
+
+  #addOverlay({ name, shapes, keys, isOff }, zIndex) {
+    const { data, view } = this, box = element("input", { type: "checkbox", checked: !isOff });
+    const drawn = name === "Blockers" ? this.#blockerShapes(keys[0].colour) : () => shapes;
+    const layer = new ShapeLayer(view, data.ink, drawn, { zIndex });
+    if (name === "Blockers") {
+      this.#followBlockers(box, layer);
+    } else {
+      box.onchange = () => {
+        if (box.checked) layer.addTo(view.map);
+        else layer.remove();
+        this.labels.redraw();
+      };
     }
-  },
+    if (box.checked) layer.addTo(view.map);
+    this.#boxes[name] = box;
+    const legend = element("ul", {}, ...keys.map(keyLine));
+    byId("overlays").prepend(element("div", {}, element("label", {}, box, name), legend));
+  }
 
-  marks(context, { points, outline, colour, room }, { pixel, scale, ink }) {
-    const shrink = Math.min(1, (room * scale) / Math.max(...outline.flat().map(Math.abs)));
-    context.fillStyle = colour;
-    context.strokeStyle = ink;
-    for (const [x, y] of points.map((point) => pixel(...point))) {
-      if (!isNear(x, y)) continue;
-      context.beginPath();
-      for (const [across, down] of outline) context.lineTo(x + across * shrink, y + down * shrink);
-      context.closePath();
-      context.fill();
-      context.stroke();
-    }
-  },
-
-  labels(context, { points, texts, room, rise }, { pixel, scale, ink }) {
-    Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
-    Object.assign(context, { fillStyle: ink, strokeStyle: "white", lineWidth: 2.5 });
-    context.font = `${FONT_SIZE}px sans-serif`;
-    texts.forEach((text, i) => {
-      const [x, y] = pixel(...points[i]);
-      if (!isNear(x, y) || room[i] * scale < Math.max(text.length, 2) * 0.3 * FONT_SIZE + 2) return;
-      context.strokeText(text, x, y - rise[i]);
-      context.fillText(text, x, y - rise[i]);
+  // Their box destroys them all, or puts them all back.
+  #followBlockers(box, layer) {
+    const { blockers } = this;
+    box.onchange = () => blockers.set(blockers.zones, !box.checked);
+    blockers.addEventListener("change", () => {
+      box.checked = !blockers.gone.size;
+      box.indeterminate = !box.checked && blockers.gone.size < blockers.zones.length;
+      layer.redraw();
     });
-  },
-};
+  }
 
-// `placement` takes places to pixels at zoom 0.
-const ShapeLayer = L.GridLayer.extend({
-  options: { tileSize: TILE, minZoom: -2 },
-
-  createTile({ x, y, z }) {
-    const { shapes, placement, ink } = this.options;
-    const transform = placement.map((value) => value * 2 ** z);
-    transform[2] -= x * TILE;
-    transform[5] -= y * TILE;
-    const scale = Math.hypot(transform[0], transform[3]);
-    const tile = document.createElement("canvas"), context = tile.getContext("2d");
-    tile.width = tile.height = Math.round(TILE * devicePixelRatio);
-    context.scale(tile.width / TILE, tile.height / TILE);
-    for (const shape of shapes) {
-      context.save();
-      painters[shape.kind](context, shape, { transform, pixel: affine(transform), scale, ink });
-      context.restore();
-    }
-    return tile;
-  },
-});
+  #blockerShapes(colour) {
+    const { data, blockers } = this, { cells, owners } = data.footprints;
+    const cellsOf = (isWanted) => [...cells.filter((_, i) => isWanted(owners[i]))];
+    return () => {
+      const standing = cellsOf((id) => blockers.zoneOf.has(id) && !blockers.isGone(id));
+      const gone = new Set(cellsOf((id) => blockers.isGone(id)));
+      const ends = outlineOf(data, gone, (cell) => gone.has(cell)).flat(2);
+      return [
+        { kind: "squares", colour, corners: standing.map((cell) => cornerOf(data, cell)) },
+        { kind: "lines", colour, ends, width: 1, room: 1 },
+      ];
+    };
+  }
+}
