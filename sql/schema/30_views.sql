@@ -37,12 +37,15 @@ SELECT terrain_data.fid(m.id, o.id), m.name AS map, o.id, o.geom, ST_Area(o.geom
     o.key
 FROM terrain_data.obstacles o JOIN terrain_data.maps m ON (m.id, m.name) = (o.map_id, o.map);
 
+-- Given two equalities, the planner expects one map's rows in all, and so would pair each of a
+-- user's points with each region before it looks the point up. BETWEEN uses the same indices.
 CREATE OR REPLACE VIEW terrain.regions AS
 SELECT terrain_data.fid(m.id, r.id), m.name AS map, r.id, r.geom, r.center, r.area, r.island,
     r.height, r.openness, r.buildable_area, r.is_corridor,
     r.neighbors, ST_ConvexHull(r.geom) AS hull, r.key, r.chokepoints, r.bases,
     r.neighbors = '{}' AND r.bases = '{}' AS is_scrap
-FROM terrain_data.regions r JOIN terrain_data.maps m ON (m.id, m.name) = (r.map_id, r.map);
+FROM terrain_data.regions r
+JOIN terrain_data.maps m ON m.name = r.map AND r.map_id BETWEEN m.id AND m.id;
 
 CREATE OR REPLACE VIEW terrain.chokepoints AS
 SELECT terrain_data.fid(m.id, c.id), m.name AS map, c.id, c.geom,
@@ -51,12 +54,14 @@ SELECT terrain_data.fid(m.id, c.id), m.name AS map, c.id, c.geom,
     CASE WHEN c.open_width = 0 THEN c.obstructions ELSE '{}' END AS blockers,
     c.direction[1] AS direction_x, c.direction[2] AS direction_y, c.length, c.mouth_a, c.mouth_b,
     c.high_side IS NOT NULL AS is_ramp, c.high_side, c.key
-FROM terrain_data.chokepoints c JOIN terrain_data.maps m ON (m.id, m.name) = (c.map_id, c.map);
+FROM terrain_data.chokepoints c
+JOIN terrain_data.maps m ON m.name = c.map AND c.map_id BETWEEN m.id AND m.id;
 
 CREATE OR REPLACE VIEW terrain.bases AS
 SELECT terrain_data.fid(m.id, b.id), m.name AS map, b.id, b.geom, b.region, b.is_start,
     b.is_island, b.minerals, b.gas, b.is_mineral_only, b.resources, b.key
-FROM terrain_data.bases b JOIN terrain_data.maps m ON (m.id, m.name) = (b.map_id, b.map);
+FROM terrain_data.bases b
+JOIN terrain_data.maps m ON m.name = b.map AND b.map_id BETWEEN m.id AND m.id;
 
 CREATE OR REPLACE VIEW terrain.unserved AS
 SELECT m.name AS map, u.id, u.resources, u.reason

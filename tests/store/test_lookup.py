@@ -90,18 +90,25 @@ def nodes(plan):
 def crowded(server):
     """A database with 300 maps' strips, and positions on three of those maps."""
     with scratch_database(server) as url, pipeline.connect(url) as db:
-        db.analyze(pipeline.Terrain(np.tile(rooms(0).walkable, (20, 1))), "m")
+        walkable = np.tile(rooms(0).walkable, (20, 1))
+        walkable[::40] = False
+        db.analyze(pipeline.Terrain(walkable), "m")
         columns = "width, height, srid, transform, y_up, settings, fingerprint, digest, version"
+        measures = "geom, center, openness, area, buildable_area, height, is_corridor, island"
         db.sql(f"""
             INSERT INTO terrain_data.maps (name, {columns})
             SELECT 'm' || n, {columns} FROM terrain_data.maps, generate_series(1, 300) n;
             INSERT INTO terrain_data.strips
             SELECT m.id, s.id, starts, id_size, ids FROM terrain_data.maps m, terrain_data.strips s
             WHERE m.id <> s.map_id;
+            INSERT INTO terrain_data.regions (map_id, map, id, {measures})
+            SELECT m.id, m.name, r.id, {measures}
+            FROM (SELECT id, name FROM terrain_data.maps) m, terrain_data.regions r
+            WHERE m.id <> r.map_id AND r.id <= 25;
             CREATE TABLE positions AS
             SELECT 'm' || 1 + n % 3 AS map, n * 0.0079::float8 AS x, n % 800 + 0.5::float8 AS y
             FROM generate_series(1, 20000) n;
-            ANALYZE terrain_data.maps, terrain_data.strips""")
+            ANALYZE terrain_data.maps, terrain_data.strips, terrain_data.regions""")
         yield db
 
 
@@ -119,3 +126,12 @@ def test_lookup_is_inlined_and_reads_each_strip_once(crowded, first, place):
     assert not [name for name in ("cell_number", "run_id") if name in json.dumps(plan)]
     [strips] = [step for step in steps if step.get("Relation Name") == "strips"]
     assert strips["Actual Rows"] * strips["Actual Loops"] <= 3 * 63
+
+
+def test_points_are_looked_up_before_they_meet_the_regions(crowded):
+    crowded.sql("ANALYZE positions")
+    [[plan]] = crowded.table("""
+        EXPLAIN (ANALYZE, FORMAT JSON)
+        SELECT r.key, count(*) FROM positions p, terrain.lookup(p.map, x, y) l, terrain.regions r
+        WHERE r.map = p.map AND r.id = l.region GROUP BY 1""")[1]
+    assert max(s["Actual Rows"] * s["Actual Loops"] for s in nodes(plan[0]["Plan"])) <= 20000
