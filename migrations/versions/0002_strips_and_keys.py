@@ -1,4 +1,4 @@
-"""Keep the grids of ids as runs, and add keys, each region's lists and each map's row counts."""
+"""Keep the grids of ids as runs, and add keys, hubs, regions' lists and maps' row counts."""
 
 import struct
 from typing import Any
@@ -58,6 +58,8 @@ def upgrade() -> None:
         op.add_column(name, key, schema=SCHEMA)
     for name in ("minerals", "gas"):
         op.alter_column("bases", name, nullable=True, schema=SCHEMA)
+    # Older maps get none, so their gates are searched.
+    op.add_column("gates", sa.Column("hubs", sa.ARRAY(sa.Integer)), schema=SCHEMA)
     counts = sa.Column("row_counts", JSONB, nullable=False, server_default="{}")
     op.add_column("maps", counts, schema=SCHEMA)
     is_upright = "transform[2] = 0 AND transform[4] = 0"
@@ -72,6 +74,8 @@ def upgrade() -> None:
     # Their arguments change. Without them, an older release that is still connected stores nothing.
     op.execute(f"DROP FUNCTION IF EXISTS {SCHEMA}.chokepoint_lines, {SCHEMA}.split")
     op.execute(f"DROP FUNCTION IF EXISTS {SCHEMA}.delete_fields CASCADE")  # and its trigger
+    gone = ("foothold", "joined", "search(record, record)")
+    op.execute(f"DROP FUNCTION IF EXISTS {', '.join(f'{SCHEMA}.{name}' for name in gone)}")
     convert(op.get_bind().connection.driver_connection)
 
 

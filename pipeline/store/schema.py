@@ -14,7 +14,7 @@ from pipeline.store.server import Connection, Server, reported
 from pipeline.version import VERSION
 
 #: The newest migration. Knowing it here spares each command the import of Alembic.
-REVISION = "0003"
+REVISION = "0002"
 EXTENSIONS = ("postgis", "postgis_raster", "btree_gist")
 
 _STATE = """

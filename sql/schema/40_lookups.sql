@@ -94,7 +94,8 @@ BEGIN ATOMIC
         ) place (cell),
         terrain_data.strips s,
         LATERAL (SELECT width_bucket(cell, s.starts)) found (run)
-    WHERE m.name = map AND s.map_id = m.id AND s.id = cell / :STRIP;
+    -- Without COALESCE, PostgreSQL 18 merges `m` with a joined view's, and then joins that first.
+    WHERE m.name = coalesce(map, '') AND s.map_id = m.id AND s.id = cell / :STRIP;
 END;
 
 CREATE OR REPLACE FUNCTION terrain.lookup(map text, point geometry)

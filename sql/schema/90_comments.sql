@@ -244,10 +244,3 @@ COMMENT ON FUNCTION terrain.crossings(text, geometry) IS
 'geom is the place, with the trajectory''s M, such as a time. To touch a line is not to cross it.';
 COMMENT ON FUNCTION terrain.make_layers(text) IS
 'Makes a map''s layers for QGIS and GDAL, in map units, and returns the name of their schema.';
-
-COMMENT ON FUNCTION terrain.ground_distance(text, float8, float8, float8, float8) IS
-'An estimate of the way between two points, in map units; Infinity if there is none.';
-COMMENT ON FUNCTION terrain.route(text, float8, float8, float8, float8) IS
-'The ids of the chokepoints between two points in map units, in order; NULL if there is no way.';
-COMMENT ON FUNCTION terrain.connected(text, float8, float8, float8, float8) IS
-'Whether there is a way between two points in map units. This is exact.';
