@@ -107,7 +107,9 @@ def _is_room(basins: _Basins, own: int, other: int, necks: _Necks, at: int, size
         return True
     if basins.peak[own] < necks.least_peak[at] or (sized and basins.area[own] < basins.min_area):
         return False
-    if basins.holds[own] >= HOME:
+    # Any neck parts a home from the way out, but not from the yard behind its own resources.
+    is_yard = sized and basins.doors[other] == 1 and basins.holds[other] == NO_HALL
+    if basins.holds[own] >= HOME and not is_yard:
         return True
     clearance, ratio = necks.clearance[at] - TIE, necks.ratio[at]
     if basins.holds[own] == NO_HALL and basins.holds[other] == START:

@@ -65,6 +65,13 @@ def test_a_natural_that_lies_open_to_other_bases_has_a_region_of_its_own(analyze
         assert set(m.region_at(resources)) <= set(role.regions)
 
 
+def test_a_slight_neck_does_not_part_a_main_from_its_yard(analyze):
+    ground = carve(62, 104, (1, 1, 40, 40), (41, 3, 2, 36), (43, 1, 60, 60))
+    line = [box("mineral", 10 + 2 * n, 12, 2, 1, amount=900) for n in range(5)]
+    m = analyze(ground, objects=[box("start", 13, 17, 5, 5), *line])
+    assert len(m.regions) == 1
+
+
 def test_a_base_behind_a_crack_has_no_role(analyze):
     ground = arena().walkable.copy()
     ground[21:23, 27:29] = False
