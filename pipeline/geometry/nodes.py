@@ -60,7 +60,7 @@ def find_nodes(
         cuts = add_cuts(cuts, find_alcoves(diagram, contours.ground, cuts.link, region, profile))
     seals = find_seals(piles, diagram, cuts.link, bonus=2 * profile.tile)
     cuts = add_seals(diagram, branches, cuts, seals, reach=3 * profile.tile)
-    cuts = add_cuts(cuts, cut_ramps(ramps, diagram, cuts.link, reach=2 * profile.tile))
+    cuts = add_cuts(cuts, cut_ramps(ramps, diagram, cuts.link, reach=1.5 * profile.tile))
     cuts, region = _with_homes_apart(diagram, cuts, halls, profile)
 
     spots, room = _inner_spots(diagram)
