@@ -22,7 +22,7 @@ class UnitType(NamedTuple):
 
     name: str
     #: Of `building`, `flies`, `hall`, `add_on`, `takes_add_on`, `gives_power`, `needs_power`,
-    #: `needs_creep` and `needs_geyser`.
+    #: `needs_creep`, `needs_geyser`, and `opens` for one that lifts, sinks or walks off.
     traits: frozenset[str]
     #: A building's footprint in build tiles.
     rows: int
@@ -50,6 +50,7 @@ class Game:
     tile: int
     add_on: list[float]
     pixels: int = 0
+    squeeze_radius: float = 0
     power_radius: float = 0
     power_rows: list[int] = field(default_factory=list)
 

@@ -98,7 +98,8 @@ def place(
         tiers = danger // SAFETY + ~is_ours * 2 / SAFETY
         scores = (tiers.astype(np.float64) * FAR + lengths + from_home / 1024)[sites.node]
 
-    in_reach = np.flatnonzero(from_home[sites.node] < FAR)
+    is_free = ~_on_own_start(m, tiling, start, sites, shape) if is_hall else True
+    in_reach = np.flatnonzero((from_home[sites.node] < FAR) & is_free)
     for index in in_reach[scores[in_reach].argsort(kind="stable")]:
         site = Footprint(int(sites.row[index]), int(sites.column[index]), *shape)
         if not is_in_the_way(state, site, min(cells, max(m.terrain.walkable.shape) / 2)):
@@ -122,11 +123,27 @@ def _home(m: Map, field: Field, tiling: Tiling, home: PointLike | None) -> int:
 def _enemy(m: Map, field: Field, tiling: Tiling, home: int) -> NDArray[np.intp]:
     """Return the nodes of the enemy's units; if none is known, those of the other starts."""
     points = field.units.positions[field.units.strengths < 0]
-    if not len(points):
-        points = as_points([base.position for base in m.bases if base.is_start])
-        away = np.hypot(*(points - tiling.centres[home]).T)
-        points = points[away > away.min(initial=np.inf)]
-    return tiling.nodes_near(points)
+    return tiling.nodes_near(points if len(points) else _starts(m, tiling, home)[1:])
+
+
+def _starts(m: Map, tiling: Tiling, home: int) -> NDArray[np.float64]:
+    """Return the start locations, the nearest to home first: that one is ours."""
+    points = as_points([site.position for site in m.state.sites.sites if site.is_start])
+    ways = _tiles_from(tiling, [home])[tiling.nodes_near(points)]
+    return points[np.lexsort([np.hypot(*(points - tiling.centres[home]).T), ways])]
+
+
+def _on_own_start(
+    m: Map, tiling: Tiling, home: int, sites: _Sites, shape: tuple[int, int]
+) -> NDArray[np.bool_]:
+    """Say which sites overlap the hall that we start with."""
+    overlaps = np.zeros(len(sites.node), np.bool_)
+    height, width = np.multiply(_hall(m.state), tile_length(m))
+    for x, y in _starts(m, tiling, home)[:1]:
+        rows, columns = tiles_under(m.state, Building(x, y, width, height))
+        overlaps = (rows.start - shape[0] < sites.row) & (sites.row < rows.stop)
+        overlaps &= (columns.start - shape[1] < sites.column) & (sites.column < columns.stop)
+    return overlaps
 
 
 def _guarded(
@@ -175,7 +192,7 @@ def _to_resources(state: State) -> NDArray[np.float64]:
 
 
 @per_state
-def _by_resources(terrain: Terrain, gone: frozenset[int]) -> NDArray[np.bool_]:
+def by_resources(terrain: Terrain, gone: frozenset[int]) -> NDArray[np.bool_]:
     """Return the tiles that workers need. They outlast a state, which each new building ends."""
     state, gap = State(terrain, gone), terrain.profile.resource_gap * terrain.cell_size
     near = np.zeros([-(-side // terrain.profile.tile) for side in terrain.walkable.shape], np.bool_)
@@ -189,7 +206,7 @@ def _legal(state: State, shape: tuple[int, int], is_hall: bool) -> _Sites:
     """Return the sites that keep clear of resources. Only a town hall may take a base's site."""
     terrain, tiling = state.terrain, build_tiling(state)
     profile, free = terrain.profile, free_tiles(state)
-    clear, is_base = free & ~_by_resources(terrain, state.gone), np.zeros_like(free)
+    clear, is_base = free & ~by_resources(terrain, state.gone), np.zeros_like(free)
     left = {o.id for o in _resources(state)}
     for base in state.sites.sites:
         rows, columns = np.multiply(shape if is_hall else _hall(state), tile_length(state))

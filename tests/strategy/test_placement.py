@@ -37,6 +37,14 @@ def test_a_town_centre_takes_the_safest_free_base(rooms):
     assert strategy.place(check(rooms, first), field_of(rooms), "town_center")[:2] == east
 
 
+@pytest.mark.parametrize("others", [[], base_objects(70.5, 30.5)])
+def test_my_own_start_is_not_free(analyze, others):
+    start = {"kind": "start", "x": 12.5, "y": 8.5}
+    m = analyze(two_rooms(), objects=[start, *base_objects(12.5, 8.5), *others])
+    x, y, *_ = strategy.place(m, m.influence([(12, 12)], 5), "town_center")
+    assert max(abs(x - 12.5), abs(y - 8.5)) >= 5 and (x > 46) == bool(others)
+
+
 def test_barracks_are_forward_assets_are_back_and_a_fortress_is_at_the_pass(rooms):
     field = field_of(rooms)
     barracks, fortress, asset = (strategy.place(rooms, field, kind) for kind in KINDS[1:])
@@ -75,6 +83,7 @@ def test_a_real_main_is_built_up(real, path):
     m = real(path)
     home, enemy = [base.position for base in m.bases if base.is_start][:2]
     field = field_of(m, home, enemy)
-    assert strategy.place(m, field, "town_center")[:2] == home
+    natural = m.base(m.role(home, "natural").base)
+    assert strategy.place(m, field, "town_center")[:2] == natural.position
     for kind in KINDS * 2:
         m = check(m, strategy.place(m, field, kind))

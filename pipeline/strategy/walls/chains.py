@@ -11,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.grid.jit import inline, kernel
-from pipeline.strategy.passage import LEFT, RIGHT
 
+#: The bits of the two banks. The higher bits are for islets: obstacles that stand between them.
+LEFT, RIGHT = 1, 2
 #: The columns of the table of sites.
-ROW, COLUMN, ROWS, COLUMNS, KIND = range(5)
+ROW, COLUMN, KIND = range(3)
+#: How two pieces meet: the unit passes between them, it does not, or they cannot both be built.
+APART, JOINED, CLASHING = range(3)
 
 
 class Problem(NamedTuple):
@@ -24,10 +27,11 @@ class Problem(NamedTuple):
     touches: NDArray[np.int64]
     #: By `[kind, row, column]`, the site that starts there, or -1.
     site_at: NDArray[np.int32]
-    #: For each kind: its rows, its columns, how many there are, and its place value in a state.
-    kinds: NDArray[np.int64]
-    #: By the rows and the columns between two footprints, plus 1: whether they close the way.
-    closes: NDArray[np.bool_]
+    #: For each kind: how many there are, and its place value in a state.
+    stock: NDArray[np.int64]
+    place_value: NDArray[np.int64]
+    #: By `[kind, other kind, down, across]`, how they meet. The middle is no way down or across.
+    meets: NDArray[np.int8]
 
 
 def gap_reach(width: float) -> NDArray[np.intp]:
@@ -37,29 +41,29 @@ def gap_reach(width: float) -> NDArray[np.intp]:
     return across[across >= 0]
 
 
-def closing_gaps(width: float, tile: int) -> NDArray[np.bool_]:
-    """Return `Problem.closes` for a unit `width` cells wide."""
-    across = gap_reach(width)
-    gaps = (np.arange(-1, len(across) // tile + 2) * tile).clip(0)
-    return gaps <= np.append(across, -1)[gaps.clip(0, len(across)), None]
-
-
 @kernel
 def touching(
-    sites: NDArray[np.int64], banks: NDArray[np.int64], gaps: NDArray[np.intp], tile: int
+    boxes: NDArray[np.int64], banks: NDArray[np.int64], gaps: NDArray[np.intp]
 ) -> NDArray[np.int64]:
-    """Return `Problem.touches`: the banks at one of the `gap_reach` from each site."""
-    touches = np.zeros(len(sites), np.int64)
-    for site in range(len(sites)):
-        top, left = sites[site, ROW] * tile, sites[site, COLUMN] * tile
-        bottom, right = top + sites[site, ROWS] * tile, left + sites[site, COLUMNS] * tile
+    """Return `Problem.touches`: the banks at one of the `gap_reach` from each box of cells."""
+    touches = np.zeros(len(boxes), np.int64)
+    for site in range(len(boxes)):
+        top, left, bottom, right = boxes[site, 0], boxes[site, 1], boxes[site, 2], boxes[site, 3]
         bits = 0
         for row in range(max(top - len(gaps), 0), min(bottom + len(gaps), banks.shape[0])):
             reach = gaps[max(top - row - 1, row - bottom, 0)] + 1
-            for column in range(max(left - reach, 0), min(right + reach, banks.shape[1])):
-                bits |= banks[row, np.uint32(column)]
+            cells = banks[row, max(left - reach, 0) : right + reach]
+            for column in range(len(cells)):
+                bits |= cells[column]
         touches[site] = bits
     return touches
+
+
+def touching_sides(boxes: NDArray[np.int64], banks: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Like `touching`, for the banks that share a side with each box. A corner is not enough."""
+    narrower, no_gap = np.array([0, 1, 0, -1]), np.zeros(1, np.intp)
+    above_and_below = touching(boxes + narrower, banks, no_gap)
+    return above_and_below | touching(boxes + np.roll(narrower, -1), banks, no_gap)
 
 
 def search(problem: Problem, has_door: bool) -> Iterator[list[list[int]]]:
@@ -67,7 +71,7 @@ def search(problem: Problem, has_door: bool) -> Iterator[list[list[int]]]:
 
     The fewest links come first, and of those the cheapest. A door is the last kind of piece.
     """
-    choices, values = problem.kinds[:, 2] + 1, problem.kinds[:, 3]
+    choices, values = problem.stock + 1, problem.place_value
     links = (np.arange(choices.prod())[:, None] // values % choices).sum(axis=1)
     # By `[state, site]`: the cheapest chain's cost, and the site before the last in it.
     best = np.full((len(links), len(problem.sites)), np.inf)
@@ -93,9 +97,9 @@ def _lengthen(
     problem: Problem, states: NDArray[np.intp], best: NDArray[np.float64], before: NDArray[np.int32]
 ) -> None:
     """Add each link that fits to each chain in these states."""
-    sites, kinds, count = problem.sites, problem.kinds, len(problem.sites)
+    sites, values, count = problem.sites, problem.place_value, len(problem.sites)
     chain, near = np.empty(64, np.int64), np.empty(count, np.int64)
-    reach = len(problem.closes) - 2
+    span, (_, rows, columns) = problem.meets.shape[2], problem.site_at.shape
     ashore = np.flatnonzero(problem.touches >> 2)
     for state in states:
         for last in range(count):
@@ -104,19 +108,17 @@ def _lengthen(
             length, site, at = 0, last, state
             while site >= 0:
                 chain[length], length = site, length + 1
-                site, at = before[at, site], at - kinds[sites[site, KIND], 3]
+                site, at = before[at, site], at - values[sites[site, KIND]]
             islets = problem.touches[last] >> 2 << 2
-            for kind in range(len(kinds)):
-                if state // kinds[kind, 3] % (kinds[kind, 2] + 1) == kinds[kind, 2]:
+            top, left = sites[last, ROW] - span // 2, sites[last, COLUMN] - span // 2
+            for kind, stock in enumerate(problem.stock):
+                if state // values[kind] % (stock + 1) == stock:
                     continue
-                after = state + kinds[kind, 3]
-                top, left = sites[last, ROW] - reach, sites[last, COLUMN] - reach
-                bottom = min(top + sites[last, ROWS] + 2 * reach + 1, problem.site_at.shape[1])
-                right = min(left + sites[last, COLUMNS] + 2 * reach + 1, problem.site_at.shape[2])
-                found = 0
-                for row in range(max(top - kinds[kind, 0], 0), bottom):
-                    for column in range(max(left - kinds[kind, 1], 0), right):
-                        site = problem.site_at[kind, row, column]
+                after, found = state + values[kind], 0
+                for row in range(max(top, 0), min(top + span, rows)):
+                    for column in range(max(left, 0), min(left + span, columns)):
+                        meeting = problem.meets[sites[last, KIND], kind, row - top, column - left]
+                        site = problem.site_at[kind, row, column] if meeting == JOINED else -1
                         if site >= 0 and not problem.touches[site] & islets:
                             near[found], found = site, found + 1
                 for site in ashore[: len(ashore) if islets else 0]:
@@ -130,24 +132,18 @@ def _lengthen(
 
 @inline
 def _extends(problem: Problem, chain: NDArray[np.int64], length: int, site: int) -> bool:
-    """Say whether a site joins the chain's last link, and overlaps or joins none before that.
+    """Say whether a site joins the chain's last link, clashes with none, and joins no other.
 
     A chain that joins itself has a link to spare, or a door that leads nowhere.
     """
-    sites, closes = problem.sites, problem.closes
+    sites, span = problem.sites, problem.meets.shape[2]
     is_good = not problem.touches[site] & LEFT
     for link in range(length):
-        other = chain[link]
-        down = max(
-            sites[site, ROW] - sites[other, ROW] - sites[other, ROWS],
-            sites[other, ROW] - sites[site, ROW] - sites[site, ROWS],
-        )
-        across = max(
-            sites[site, COLUMN] - sites[other, COLUMN] - sites[other, COLUMNS],
-            sites[other, COLUMN] - sites[site, COLUMN] - sites[site, COLUMNS],
-        )
-        edge = len(closes) - 1
-        joins = closes[min(max(down + 1, 0), edge), min(max(across + 1, 0), edge)]
-        joins |= problem.touches[site] & problem.touches[other] != 0
-        is_good &= (down >= 0 or across >= 0) & (joins == (link == 0))
+        other, meeting = chain[link], APART
+        down = sites[site, ROW] - sites[other, ROW] + span // 2
+        across = sites[site, COLUMN] - sites[other, COLUMN] + span // 2
+        if 0 <= down < span and 0 <= across < span:
+            meeting = problem.meets[sites[other, KIND], sites[site, KIND], down, across]
+        joins = meeting == JOINED or problem.touches[site] & problem.touches[other] != 0
+        is_good &= (meeting != CLASHING) & (joins == (link == 0))
     return is_good
