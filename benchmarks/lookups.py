@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 import pipeline
+from benchmarks import grounds
 from benchmarks.timing import Row, each, once, row, typical
 
 LOOKUPS = ("region_at", "nearest_base", "nearest_chokepoint", "nearest_obstacle")
-MANY = 100_000
+MANY, LARGE = 100_000, 1620
 #: The starts of the paper's Table 2, as the top left build tiles of their halls.
 TABLE_2 = ((9, 84), (69, 7), (118, 101))
 
@@ -39,6 +40,7 @@ def run(maps: Path) -> list[Row]:
         array = each(lambda ends: m.estimate_distance(*ends), arrays) / MANY
         rows.append(row("estimate_distance, a pair in an array", array, 0.0001))
         rows += _in_sql(db, m, points(MANY), pairs(500)) + _changes(m, pairs(30)) + _table_2(m)
+        rows += _on_large_maps(db)
     with tempfile.TemporaryDirectory() as folder:
         m.save(path := Path(folder, "aztec.npz"))
         rows.append(row("pipeline.load", typical(lambda: pipeline.load(path)), 20))
@@ -66,6 +68,20 @@ def _in_sql(db: pipeline.Database, m: pipeline.Map, units: np.ndarray, pairs: li
             rows.append(
                 row(f"SQL {name}", each(partial(ask, name), (a + b for a, b in pairs)), target)
             )
+    return rows
+
+
+def _on_large_maps(db: pipeline.Database) -> list[Row]:
+    """Time estimates where there are too many gates to cache every way."""
+    rng, rows = np.random.default_rng(0), []
+    for kind in (grounds.city, grounds.floor_plan):
+        m, where = db.analyze(kind(LARGE), kind.__name__), f"{kind.__name__} of {LARGE}"
+        cells = rng.choice(np.flatnonzero(m.state.passable), 400)
+        pairs = m.frame.centres(cells).reshape(-1, 4).tolist()
+        query = f"SELECT terrain.ground_distance('{m.name}', %s, %s, %s, %s)"
+        rows.append(row(f"SQL ground_distance, {where}", each(partial(db.sql, query), pairs), 5))
+        estimate = each(lambda p, m=m: m.estimate_distance(p[:2], p[2:]), pairs)
+        rows.append(row(f"estimate_distance, {where}", estimate))
     return rows
 
 

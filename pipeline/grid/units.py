@@ -11,7 +11,8 @@ STEP = 29
 SLANT_EXTRA = round(STEP * (DIAGONAL - 1))
 #: The stored distance where there is no way.
 NO_WAY = 2**29
-#: A way is near if it is estimated at no more than so many blocks, or so many cells.
+#: A way is near if it is estimated at no more than so many blocks, or so many cells. Across a
+#: gate, one that looks straight must be within half as many blocks.
 NEAR_BLOCKS, NEAR_CELLS = 16, 32
 #: It is then measured on the cells, unless that takes more than so many straight steps.
 MOST_STEPS = 1024

@@ -178,13 +178,16 @@ BEGIN
     END IF;
     SELECT :STEP * max(greatest(:NEAR_BLOCKS * block, :NEAR_CELLS)) INTO near
     FROM terrain_data.patches WHERE map_id = m.id AND id IN (a[1], b[1]);
-    IF a[1] = b[1] THEN
-        near := CASE terrain_data.cell_value(m.id, 'patches', (a[2] + b[2]) / 2, (a[3] + b[3]) / 2)
-            WHEN 0 THEN :NO_WAY ELSE near * 3 / 2
-        END;
+    IF a[1] <> b[1] THEN
+        IF best > near THEN
+            RETURN best;
+        END IF;
+        near := greatest(near / 2, :NEAR_CELLS * :STEP);
     END IF;
-    IF best > near THEN
-        RETURN best;
+    IF best > near AND 5 * best::bigint <= 6 * terrain_data.octile(a[2] - b[2], a[3] - b[3])
+        AND terrain_data.cell_value(m.id, 'patches', (a[2] + b[2]) / 2, (a[3] + b[3]) / 2) > 0
+    THEN
+        RETURN best; -- it looks straight
     END IF;
     RETURN terrain_data.measure_near(m, a, b, best);
 END $$;

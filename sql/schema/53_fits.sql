@@ -7,14 +7,17 @@ RETURNS integer
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     width float8;
-    step integer := m.settings -> 'width_step';
+    -- Release 0.1 did not store this setting.
+    step integer := coalesce(
+        (m.settings -> 'width_step')::integer, (m.settings ->> 'name' = 'sc2')::integer
+    );
 BEGIN
     IF NOT (radius >= 0 AND radius <= 'Infinity') THEN
         RAISE invalid_parameter_value USING MESSAGE = 'radius must be 0 or more, not ' || radius;
     END IF;
     width := 2 * least(radius / terrain_data.map_units(:STEP, m.transform), m.width);
     IF width > 1 AND step > 0 THEN
-        RETURN ((ceil(width / step - 1e-6) - 1) * step) ^ 2 + 1;
+        width := least(width, sqrt(((ceil(width / step - 1e-6) - 1) * step) ^ 2 + 1));
     END IF;
     RETURN greatest(ceil(width * width - 1e-6), 1);
 END $$;

@@ -122,7 +122,7 @@ def test_the_estimate_sees_the_thin_walls_of_a_maze(analyze, db, room, side):
 
 
 @pytest.mark.parametrize("is_turned", [False, True])
-def test_walls_along_one_axis_make_a_maze_but_a_lone_one_does_not(analyze, is_turned):
+def test_the_estimate_sees_walls_along_one_axis(analyze, is_turned):
     winding, hall = np.ones((2, 160, 160), bool)
     winding[1::2], winding[1::4, -1], winding[3::4, 0] = False, True, True
     hall[3, :100] = False

@@ -9,6 +9,8 @@ import pipeline
 from benchmarks import grounds
 from pipeline.model.objects import MapObject
 from pipeline.navigation.hpa import gates, hubs
+from pipeline.navigation.hpa.router import Router
+from pipeline.navigation.navigator import Navigator
 from tests.analysis.test_lookups import in_sql, points
 from tests.grids import EXAMPLE
 
@@ -74,6 +76,18 @@ def test_at_most_one_estimate_in_a_thousand_is_out_by_a_quarter(analyze, db, kin
         assert np.array_equal(has_way, np.isfinite(estimate))
         assert (np.abs(estimate[has_way] / exact[has_way] - 1) > 0.25).mean() <= 0.001
         assert np.allclose(in_sql(db, m, "ground_distance", np.hstack([a, b])[:12]), estimate[:12])
+
+
+def test_a_long_way_is_seen_in_a_region_that_has_no_chokepoint():
+    ground = spiral(192).walkable.copy()
+    built = gates.build_gates(
+        ground.view(np.uint8), ground, np.empty((0, 2, 2)), np.empty((0, 2), int)
+    )
+    terrain = pipeline.Terrain(ground)
+    ends = (1.5, 1.5), (97.5, 97.5)
+    exact = Navigator(terrain, ground).distance(*ends)
+    assert exact > 1500
+    assert Router(terrain, ground, built).estimate(*ends) == pytest.approx(exact, rel=0.1)
 
 
 def test_hubs_hold_the_shortest_ways_between_gates(analyze, db, monkeypatch):

@@ -12,8 +12,8 @@ from pipeline.model.gates import Gates, Network, lay_out_network, sides_by_slot
 from pipeline.navigation.hpa.estimate import fill_cache
 from pipeline.navigation.hpa.hubs import find_hubs
 from pipeline.navigation.hpa.patches import (
+    Blocks,
     find_patches,
-    lay_blocks,
     measure_detours,
     quarter,
     too_winding,
@@ -36,8 +36,8 @@ def build_gates(
     free = passable.view(np.uint8)
     pieces = labels = np.maximum(region_labels, free) * free
     while True:
-        runs, network = _place_gates(find_patches(pieces), labels, ends, regions)
-        if not (is_winding := too_winding(runs, network)).any():
+        runs, network = _place_gates(*find_patches(pieces), labels, ends, regions)
+        if (is_winding := too_winding(runs, network)) is None:
             break
         pieces = quarter(runs, is_winding, labels.shape)
     grid = np.zeros(labels.shape, np.min_scalar_type(len(runs.holes)))
@@ -51,7 +51,11 @@ def build_gates(
 
 
 def _place_gates(
-    runs: Runs, labels: NDArray[Any], ends: NDArray[np.float64], regions: NDArray[Any]
+    runs: Runs,
+    blocks: Blocks,
+    labels: NDArray[Any],
+    ends: NDArray[np.float64],
+    regions: NDArray[Any],
 ) -> tuple[Runs, Network]:
     """Return the patches, with those that have gates first, and their network."""
     cells, sides = _crossings(runs, labels.shape[1])
@@ -66,7 +70,6 @@ def _place_gates(
     used = np.flatnonzero(is_way | (joined[:, 0] != joined[:, 1]))
     keys = (along[used], sides[used, 1], sides[used, 0], chokepoint[used])
     order = used[np.lexsort(keys)]
-    blocks = lay_blocks(runs)
     block = np.maximum(*blocks["block"].take(sides[order].T - 1)).astype(np.float64)
     spacing = np.minimum(BLOCKS_APART * block, max(np.sqrt(labels.size) / 20, 4))
     chosen = order[_space_out(chokepoint[order], sides[order], along[order], spacing)]

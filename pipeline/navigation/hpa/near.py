@@ -31,24 +31,27 @@ def measure_near(
     goals: NDArray[Any],
     lengths: NDArray[np.int64],
 ) -> None:
-    """Correct the length of each way that is near, or in a patch that has no gates.
+    """Correct the length of each way that is near.
 
-    Inside one patch less is known, so half as far again is near, and so is any way that must go
-    round something halfway between its ends.
+    Inside one patch less is known, so there a way of any length counts, unless it looks straight
+    and the patch has gates.
     """
     for pair in range(len(lengths)):
         start, goal, length = starts[pair], goals[pair], lengths[pair]
         if length >= NO_WAY:
             continue
+        down, across = abs(start.row - goal.row), abs(start.column - goal.column)
         if start.patch < len(network.patches):
             block = max(network.patches[start.patch].block, network.patches[goal.patch].block)
             near = max(NEAR_BLOCKS * block, NEAR_CELLS) * STEP
-            if start.patch == goal.patch:
-                halfway = (start.row + goal.row) // 2, (start.column + goal.column) // 2
-                near = near * 3 // 2 if passable[halfway] else NO_WAY
-            if length > near:
+            is_inside = start.patch == goal.patch
+            if length > near and not is_inside:
                 continue
-        down, across = abs(start.row - goal.row), abs(start.column - goal.column)
+            if not is_inside:
+                near = max(near // 2, NEAR_CELLS * STEP)
+            halfway = (start.row + goal.row) // 2, (start.column + goal.column) // 2
+            if length > near and 5 * length <= 6 * octile(down, across) and passable[halfway]:
+                continue
         widest = (MOST_STEPS - down - across) // 2
         if widest < 0:
             continue

@@ -25,18 +25,24 @@ WALL_LENGTH = 16
 STRIDE = 5
 LONGEST_DETOUR = 255
 
+#: The columns of the blocks over each patch, from patch 1.
+type Blocks = dict[str, NDArray[np.int64]]
 
-def find_patches(labels: NDArray[Any]) -> Runs:
+
+def find_patches(labels: NDArray[Any]) -> tuple[Runs, Blocks]:
     """Return the regions' connected pieces, quartered until their blocks are fine enough."""
     while True:
         runs = find_runs(labels, diagonal=False)
-        blocks = np.append(0, lay_blocks(runs)["block"])
-        length, longest = _hidden_walls(runs, blocks, labels.shape[1])
-        has_walls = (longest > LONG_WALL * blocks) | (length * WALLS_APART > runs.areas)
-        has_walls &= length > WALL_LENGTH * (runs.holes + 1)
-        is_coarse = has_walls | (blocks > WIDEST_BLOCK)
+        laid = _lay_blocks(runs)
+        blocks = np.append(0, laid["block"])
+        length, longest, lone_outline = _survey_walls(runs, blocks, labels.shape[1])
+        is_dense = (length * WALLS_APART > runs.areas) & (length > WALL_LENGTH)
+        has_walls = is_dense | (longest > LONG_WALL * blocks)
+        has_walls &= length > WALL_LENGTH * runs.holes
+        # With no gates, a way must be measured on the cells. None is over half the outline.
+        is_coarse = has_walls | (blocks > WIDEST_BLOCK) | (lone_outline > 2 * MOST_STEPS)
         if not is_coarse.any():
-            return runs
+            return runs, laid
         labels = quarter(runs, is_coarse, labels.shape)
 
 
@@ -51,51 +57,49 @@ def quarter(runs: Runs, is_chosen: NDArray[np.bool_], shape: tuple[int, ...]) ->
     return labels
 
 
-def too_winding(runs: Runs, network: Network) -> NDArray[np.bool_]:
-    """Mark the patches with a detour that no byte holds, or with no gates and too long a way.
-
-    No way in a patch is longer than half its outline.
-    """
-    is_marked = np.zeros(len(runs.areas), np.bool_)
-    if network.detours.max(initial=0) == LONGEST_DETOUR:
-        longest = np.flatnonzero(network.detours == LONGEST_DETOUR)
-        is_marked[network.patches["first_detour"].searchsorted(longest, "right") - 1] = True
-    gateless = np.flatnonzero(runs.label >= len(network.patches))
-    if (runs.end[gateless] - runs.start[gateless]).sum() > MOST_STEPS:
-        above, below = runs.touching[runs.label[runs.touching[:, 0]] >= len(network.patches)].T
-        shared = np.minimum(runs.end[above], runs.end[below])
-        shared -= np.maximum(runs.start[above], runs.start[below])
-        edges = np.append(runs.end[gateless] - runs.start[gateless] + 1, -shared)
-        halves = np.bincount(runs.label[np.append(gateless, above)], edges, len(is_marked))
-        is_marked |= halves > MOST_STEPS
-    return is_marked
+def too_winding(runs: Runs, network: Network) -> NDArray[np.bool_] | None:
+    """Mark the patches that have a detour which no byte holds; None if there is none."""
+    if network.detours.max(initial=0) < LONGEST_DETOUR:
+        return None
+    longest = np.flatnonzero(network.detours == LONGEST_DETOUR)
+    patches = network.patches["first_detour"].searchsorted(longest, "right") - 1
+    return np.bincount(patches, minlength=len(runs.holes)) > 0
 
 
 @kernel
-def _hidden_walls(
-    runs: Runs, blocks: NDArray[np.int64], columns: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return the length of each patch's walls of half a block or less, and that of the longest.
+def _survey_walls(runs: Runs, blocks: NDArray[np.int64], columns: int) -> NDArray[np.int64]:
+    """Return, by patch: the length of its hidden walls, that of the longest, and its outline.
 
-    Such a wall is a chain of gaps with the patch on both sides, along rows or along columns.
+    A hidden wall is a chain of gaps of half a block or less with the patch on both sides, along
+    rows or along columns. The outline is given only for a patch that touches no other.
     """
-    length, longest = np.zeros(len(blocks), np.int64), np.zeros(len(blocks), np.int64)
+    found = np.zeros((3, len(blocks)), np.int64)
+    length, longest, outline = found[0], found[1], found[2]
     # For each column that is looked at: the row of its last gap, and the chain that ends there.
     upright, level = np.zeros((columns + 2, 2), np.int32), np.zeros((columns + 2, 2), np.int32)
     last_patch, last_row = np.zeros(columns, np.int32), np.zeros(columns, np.int32)
     for run in range(len(runs.row)):
         patch, row, start = runs.label[run], runs.row[run], runs.start[run]
+        outline[patch] += 2
         is_beside = run > 0 and runs.label[run - 1] == patch and runs.row[run - 1] == row
         if is_beside and 2 * (start - runs.end[run - 1]) <= blocks[patch]:
             chain = _lengthen(upright, runs.end[run - 1], start, row, 1)
             length[patch], longest[patch] = length[patch] + 1, max(longest[patch], chain)
         for column in range(-(-start // STRIDE), -(-runs.end[run] // STRIDE)):
             gap = row - last_row[column] - 1
+            outline[patch] += 2 * STRIDE * (gap != 0)
             if gap and last_patch[column] == patch and 2 * gap <= blocks[patch]:
                 chain = _lengthen(level, column, column + 1, row, STRIDE)
                 length[patch], longest[patch] = length[patch] + STRIDE, max(longest[patch], chain)
             last_patch[column], last_row[column] = patch, row
-    return length, longest
+    for pair in range(len(runs.touching)):
+        above, below = runs.label[runs.touching[pair, 0]], runs.label[runs.touching[pair, 1]]
+        if above != below:
+            outline[above] = outline[below] = 0
+    for run in range(1, len(runs.row)):
+        if runs.row[run - 1] == runs.row[run] and runs.end[run - 1] == runs.start[run]:
+            outline[runs.label[run - 1]] = outline[runs.label[run]] = 0
+    return found
 
 
 @inline
@@ -110,8 +114,7 @@ def _lengthen(chains: NDArray[np.int32], first: int, end: int, row: int, stride:
     return length
 
 
-def lay_blocks(runs: Runs) -> dict[str, NDArray[np.int64]]:
-    """Return the columns of the blocks over each patch, from patch 1."""
+def _lay_blocks(runs: Runs) -> Blocks:
     top, left, bottom, right = runs.boxes()
     block = np.ceil(np.sqrt((bottom - top) * (right - left) / BLOCKS)).astype(np.int64)
     return {
