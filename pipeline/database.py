@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.store import catalogue, statements
 from pipeline.store.catalogue import check_name
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pipeline.model.terrain import Terrain
 
 
+@typed
 def connect(url: str | None = None) -> Database:
     """Connect to `url`, else to TERRAIN_DATABASE_URL, else to the embedded server.
 
@@ -45,6 +47,7 @@ class Database:
         """A SQLAlchemy engine on the same database."""
         return self.server.engine
 
+    @typed
     def analyze(
         self,
         terrain: Terrain,
@@ -60,10 +63,7 @@ class Database:
         of each stage as it ends, in the thread that ran it.
         """
         from pipeline.map.map import Map
-        from pipeline.model.terrain import Terrain
 
-        if not isinstance(terrain, Terrain):
-            raise TerrainError(f"expected a Terrain, as from pipeline.read, not {terrain!r:.60}")
         if terrain.frame.crs:
             from pipeline.formats.geo import check_crs
 
@@ -80,6 +80,7 @@ class Database:
             on_stage("commit")
         return Map(record)
 
+    @typed
     def map(self, name: str) -> Map:
         """Load a stored map. It stays usable after the connection closes."""
         from pipeline.map.map import Map
@@ -88,6 +89,7 @@ class Database:
         with self.server.session() as connection, reading(connection, check_name(name)) as stored:
             return Map(stored.record())
 
+    @typed
     def terrain(self, name: str) -> Terrain:
         """Load a stored map's input: its grids, objects and settings."""
         from pipeline.store.reader import reading
@@ -100,6 +102,7 @@ class Database:
         with self.server.session() as connection:
             return catalogue.list_maps(connection)
 
+    @typed
     def require(self, name: str) -> str:
         """Return the name as it is stored; it is an error if no map, or a damaged one, has it."""
         name = check_name(name)
@@ -107,6 +110,7 @@ class Database:
             catalogue.require(connection, name)
         return name
 
+    @typed
     def delete(self, name: str) -> None:
         name = check_name(name)
         with self.server.session() as connection, connection.transaction():
@@ -114,6 +118,7 @@ class Database:
                 raise catalogue.no_such_map(name)
             catalogue.delete_map(connection, name)
 
+    @typed
     def store_field(self, name: str, field: str, grid: ArrayLike) -> None:
         """Store a grid of the map's size as a raster, in place of any field of that name."""
         from pipeline.store.fields import store_field
@@ -121,6 +126,7 @@ class Database:
         with self.server.session() as connection:
             store_field(connection, check_name(name), field, grid)
 
+    @typed
     def delete_field(self, name: str, field: str) -> None:
         name = check_name(name)
         with self.server.session() as connection, connection.transaction():
@@ -128,6 +134,7 @@ class Database:
                 raise catalogue.no_such_map(name)
             catalogue.delete_field(connection, name, check_name(field))
 
+    @typed
     def balance(self, name: str) -> list[dict[str, Any]]:
         """Return each measure of each start, as in the view `terrain.balance`."""
         return self.sql(query("show_balance").decode(), {"name": self.require(name)})

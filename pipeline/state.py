@@ -44,7 +44,7 @@ class State:
     def without(self, object_ids: Iterable[int]) -> State:
         objects = self.terrain.objects
         object_ids = checks.id_of("object", object_ids)
-        ids = list(object_ids) if isinstance(object_ids, Iterable) else [object_ids]
+        ids = list(object_ids) if np.iterable(object_ids) else [object_ids]
         ids = [checks.feature_id("object", number, len(objects)) for number in ids]
         for number in ids:
             if objects[number - 1].kind not in REMOVABLE:
@@ -154,7 +154,7 @@ class State:
     def _boxes(self, given: ArrayLike) -> frozenset[Box]:
         try:
             boxes = np.asarray(given, np.float64)
-        except TypeError, ValueError:
+        except TypeError, ValueError, OverflowError:
             boxes = np.zeros(1)
         if boxes.size and (boxes.shape[-1:] != (4,) or not (boxes[..., 2:] > 0).all()):
             raise TerrainError("each building is (x, y, width, height), with a positive size")

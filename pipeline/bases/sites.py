@@ -6,6 +6,7 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.bases.clusters import Clusters, find_clusters
 from pipeline.bases.halls import FACE, Hall, Rules, best_site, claim, legal_sites
 from pipeline.bases.mirrors import Mirror, is_symmetric, lines_on_axes
@@ -24,6 +25,7 @@ A_WALL = "these minerals are a wall across a passage"
 NO_ROOM = "no legal site for a hall is within mining distance, on the same ground and level"
 
 
+@typed
 def find_sites(terrain: Terrain) -> Sites:
     """Return a site at each start and for each cluster of resources, and the clusters with none."""
     found = _find_sites(terrain)

@@ -35,7 +35,7 @@ def path(arguments: argparse.Namespace) -> None:
 
         a, b = convert_lonlat(m.frame.crs, [a, b])
     # One question is answered sooner than an index is built.
-    navigator = Navigator(m.terrain, m.state.passable, eager=False)
+    navigator = Navigator(m.terrain, m.state.passable, eager=False, cracked=m.state.cracked)
     smooth = navigator.path(a, b, arguments.radius, smooth=True)
     if smooth is None:
         raise TerrainError(f"there is no way from {a} to {b} on {m.name!r}")

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
-from pipeline.model.checks import number
+from pipeline.model.checks import listed, number
 
 #: Learning doubles or halves a weight at most this many times, so no branch is ever given up.
 MOST_LEARNED = 2.0
@@ -30,13 +31,14 @@ class AllocationTree:
         self._weights: dict[str, float] = {}
         self._children: dict[str | None, list[str]] = {}
         self._grow(None, weights)
-        if not isinstance(personality or {}, Mapping):
+        if not isinstance(personality, Mapping | None):
             raise TerrainError(f"a personality maps names to factors, not {personality!r:.60}")
         for name, factor in (personality or {}).items():
             self._weights[self._node(name)] *= number(f"the factor of {name}", factor, 0)
         self._held = {name: 0.0 for name in self._weights if name not in self._children}
         self._lessons = dict.fromkeys(self._weights, 0.0)
 
+    @typed
     def value(self, name: str | None = None) -> float:
         """Return the value held in a node, or in the whole tree."""
         if name in self._children:
@@ -51,10 +53,12 @@ class AllocationTree:
             targets |= {name: targets[parent] * part for name, part in self._parts(parent).items()}
         return {name: Share(targets[name], self.value(name) / total) for name in self._weights}
 
+    @typed
     def add(self, leaf: str, value: float) -> None:
         """Record something bought or ordered."""
         self._held[self._leaf(leaf)] += number("value", value, 0)
 
+    @typed
     def lose(self, leaf: str, value: float) -> None:
         """Record a loss. The next purchases make it good."""
         self._held[leaf] = max(self._held[self._leaf(leaf)] - number("value", value, 0), 0)
@@ -64,22 +68,26 @@ class AllocationTree:
 
         From the root down it takes the child that is furthest below its part of the parent.
         """
-        allowed = self._held if among is None else {self._leaf(name) for name in among}
+        named = self._held if among is None else listed("among", among, str)
+        allowed = {self._leaf(name) for name in named}
         return next((leaf for leaf in self._by_need(None) if leaf in allowed), None)
 
     def rebalance(self, budget: float) -> dict[str, float]:
         """Divide a budget among the leaves so that they come nearest to their targets."""
         return dict(self._fill(None, number("budget", budget, 0)))
 
+    @typed
     def learn(self, name: str, lesson: float) -> None:
         """Multiply a node's weight by `2 ** lesson`. Lessons add up, as far as `MOST_LEARNED`."""
         learned = self._lessons[self._node(name)] + number("lesson", lesson)
         self._lessons[name] = min(max(learned, -MOST_LEARNED), MOST_LEARNED)
 
+    @typed
     def worked(self, name: str, gained: float, lost: float) -> None:
         """Learn from a fight: want more of what destroyed more value than it lost."""
         self._learn_by_size(name, number("gained", gained, 0) - number("lost", lost, 0))
 
+    @typed
     def attacked(self, answer: str, value: float) -> None:
         """Learn from an attack by forces of this value: want more of the node that answers it."""
         self._learn_by_size(answer, number("value", value, 0))

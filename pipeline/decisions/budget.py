@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.model.checks import each, number
+from pipeline.model.checks import each, listed, number
 
 
 @dataclass(eq=False)
@@ -83,7 +83,7 @@ class FrameBudget:
         `slowest` frames. Units take turns by their `ids`, by default their places in the list.
         """
         near, slowest = number("near", near, 1e-9), int(number("slowest", slowest, 1))
-        count = np.size(distances)
+        count = len(listed("distances", distances)) if np.iterable(distances) else 1
         far = np.minimum(each("distances", distances, count, 0, math.inf), near * slowest)
         turns = np.arange(count) if ids is None else each("ids", ids, count)
         intervals = np.minimum(2 ** np.ceil(np.log2(np.maximum(far / near, 1))), slowest)

@@ -8,8 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError, naming
-from pipeline.model.checks import number
+from pipeline.model.checks import listed, number
 
 KINDS = {"buildings": "building", "units": "unit", "research": "research"}
 MOST_COPIES, DEPTH_BONUS = 10**6, 0.5
@@ -57,6 +58,7 @@ class DependencyGraph:
             self._depths[name] = max((self._depths[n] + 1 for n in items[name].needs), default=0)
 
     @classmethod
+    @typed
     def read(cls, path: str | os.PathLike[str]) -> Self:
         """Read a TOML file."""
         with naming(path, ValueError):
@@ -84,10 +86,12 @@ class DependencyGraph:
                 total[resource] = total.get(resource, 0) + count * amount
         return total
 
+    @typed
     def depth(self, name: str) -> int:
         """Return the length of the longest chain of needs below it."""
         return self._depths[self[name].name]
 
+    @typed
     def dependents(self, name: str) -> list[str]:
         """Return all that hangs on it, directly or not."""
         hanging = {self[name].name}
@@ -96,6 +100,7 @@ class DependencyGraph:
                 hanging.add(item.name)
         return [other for other in self.items if other in hanging and other != name]
 
+    @typed
     def value(self, name: str, have: Names = (), *, depth_bonus: float = DEPTH_BONUS) -> float:
         """Return what destroying one is worth, if its owner is known to have `have`.
 
@@ -151,7 +156,9 @@ class DependencyGraph:
 
     def _count(self, names: Names) -> Counter[str]:
         counts: Counter[str] = Counter()
-        for name, count in Counter([names] if isinstance(names, str) else names).items():
+        if not isinstance(names, Mapping):
+            names = Counter([names] if isinstance(names, str) else listed("names", names, str))
+        for name, count in names.items():
             if whole := int(number(f"the count of {name}", count, 0, MOST_COPIES)):
                 counts[self[name].name] = whole
         return counts

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.grid.moves import COLUMN_STEP, ROW_STEP, legal_moves
 from pipeline.influence.field import Field
@@ -49,6 +50,7 @@ class Level:
     #: Those defaults, in build tiles.
     SCALE = (1, 6.0)
 
+    @typed
     def __init__(
         self, m: Map, tile_size: float | None = None, half_distance: float | None = None
     ) -> None:
@@ -56,6 +58,7 @@ class Level:
         self.map, self.tile_size = m, tile if tile_size is None else tile_size
         self.half_distance = half if half_distance is None else half_distance
 
+    @typed
     def field(self, forces: Forces) -> Field:
         positions, strengths, ranges = forces
         return self.map.influence(
@@ -72,10 +75,12 @@ class EmpireLevel(Level):
     #: A truce is worth having below these odds, unless we hold most of the ground.
     LOSING = 2 / 3
 
+    @typed
     def balance(self, forces: Forces) -> dict[int, float]:
         """Return the mean influence in each region, by id: positive where we hold it."""
         return self._balance(self.field(forces))
 
+    @typed
     def plan(self, forces: Forces, assets: Stakes, prizes: Stakes, odds: float = 1.3) -> Plan:
         """Defend the asset with most at risk; else attack the best prize; else hold.
 
@@ -134,6 +139,7 @@ class SquadLevel(Level):
     #: A waiting squad stands this many half distances behind the mouth of its pass.
     STAND_OFF = 1.25
 
+    @typed
     def position(self, forces: Forces, squad: PointLike, plan: Plan) -> tuple[str, Point]:
         """Return `engage`, `fall back`, `advance` or `wait`, and where the squad is to go.
 
@@ -185,6 +191,7 @@ class UnitLevel(Level):
     def _moves(self) -> NDArray[np.uint8]:
         return legal_moves(self.map.navigator.ground.passable)
 
+    @typed
     def headings(
         self, forces: Forces, positions: ArrayLike, courage: ArrayLike = -1
     ) -> NDArray[np.float64]:

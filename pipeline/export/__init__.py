@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from pipeline.arguments import typed
 from pipeline.map.map import Map
 from pipeline.output import PathLike, replacing, suffix_of
 
 SUFFIXES = (".geojson", ".gpkg", ".tif", ".tiff", ".json", ".graphml", ".npz")
 
 
+@typed
 def export(m: Map, path: PathLike, *, replace: bool = False) -> None:
     """Write the map in the format that the path's extension names.
 

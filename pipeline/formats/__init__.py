@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError, naming
 from pipeline.formats.files import BROOD_WAR, MAP_SUFFIXES, RASTERS, ROS, find_maps
 from pipeline.formats.options import Colours, Options
@@ -12,6 +13,7 @@ from pipeline.model.terrain import Terrain
 __all__ = ["find_maps", "read"]
 
 
+@typed
 def read(
     path: str | os.PathLike[str],
     profile: ProfileLike | None = None,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError, naming
 
 NETPBM = frozenset({".pbm", ".pgm", ".pnm", ".ppm"})
@@ -29,6 +30,7 @@ def entries(folder: Path) -> dict[str, Path]:
     return {path.name.lower(): path for path in sorted(folder.iterdir())}
 
 
+@typed
 def find_maps(path: str | os.PathLike[str]) -> list[Path]:
     """Return the path itself if it is a file or a map folder, else the maps in and below it."""
     path = Path(path)

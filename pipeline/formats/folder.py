@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError, naming
 from pipeline.formats.files import contents, entries
 from pipeline.formats.mask import to_mask
@@ -94,6 +95,7 @@ def _whole_number(digits: str) -> float:
     return int(digits) if len(digits) < 19 else float(digits)
 
 
+@typed
 def write_folder(terrain: Terrain, path: str | os.PathLike[str], *, replace: bool = False) -> None:
     """Write a map folder that `read` turns back into the same terrain.
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError, naming
 from pipeline.formats.files import contents
 from pipeline.formats.options import Options
@@ -91,6 +92,7 @@ def _header(lines: list[str]) -> tuple[int, int, int]:
     raise TerrainError(f"line {len(lines) + 1}: the file ends in its header")
 
 
+@typed
 def read_scenarios(path: str | os.PathLike[str]) -> list[Scenario]:
     """Read a `.scen` file."""
     with naming(path):

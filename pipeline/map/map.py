@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import check_argument, typed
 from pipeline.errors import TerrainError
 from pipeline.grid.units import CLEARANCE_SCALE
 from pipeline.map.changes import Changes
@@ -153,13 +154,14 @@ class Map:
         found = self._obstacle_finder.one(point)
         return self.obstacles[found - 1] if found else None
 
+    @typed
     def role(self, start: Base | int | PointLike, role: str) -> Role | None:
         """Return a start's `main`, `natural`, `back_natural` or nearest `third`, if it has one."""
         if role not in Role.NAMES:
             raise TerrainError(f"unknown role {role!r}; the roles are {', '.join(Role.NAMES)}")
         is_base = isinstance(start, Base | int | np.integer)
         base = self.base(cast(Any, start)) if is_base else self.nearest_base(start)
-        if base is None or not base.is_start:
+        if not (isinstance(base, Base) and base.is_start):
             raise TerrainError(f"{start!r:.80} is not at a start")
         return next((r for r in self.roles if (r.start, r.role) == (base.id, role)), None)
 
@@ -222,6 +224,8 @@ class Map:
         smooth: bool = False,
     ) -> Path | None:
         """Return the shortest path, or with a cost grid the cheapest; None if there is no way."""
+        if smooth is not False:  # `typed` would add a tenth to a path's time
+            check_argument("smooth", smooth, ["bool"])
         return self.navigator.path(a, b, radius, cost, smooth=smooth)
 
     def nearest(self, point: PointLike, targets: ArrayLike, radius: float = 0) -> Nearest | None:
@@ -253,6 +257,7 @@ class Map:
         """The playable area, as a grid."""
         return self.navigator.airspace
 
+    @typed
     def air_path(
         self, a: PointLike, b: PointLike, cost: ArrayLike | None = None, *, smooth: bool = False
     ) -> Path | None:
@@ -283,9 +288,8 @@ class Map:
         """Return where a transport can lift units past a chokepoint, out of `reach` of it."""
         from pipeline.navigation.drops import drop_points
 
-        return drop_points(
-            self.navigator, self.chokepoint(chokepoint), reach, checks.id_of("region", into), count
-        )
+        side = None if into is None else self.region(into).id
+        return drop_points(self.navigator, self.chokepoint(chokepoint), reach, side, count)
 
     # Influence
 
@@ -315,6 +319,7 @@ class Map:
         """Return the map less these boxes of `with_buildings`."""
         return self._with(self.state.without_buildings(boxes))
 
+    @typed
     def save(self, path: str | os.PathLike[str], replace: bool = False) -> None:
         """Write a snapshot, which `pipeline.load` opens with no database.
 
@@ -362,6 +367,7 @@ def _by_id[Feature](kind: str, given: Any, features: Sequence[Feature]) -> Featu
     return features[checks.feature_id(kind, given, len(features)) - 1]
 
 
+@typed
 def load(path: str | os.PathLike[str]) -> Map:
     """Open a snapshot that `Map.save` or `terrain export` wrote."""
     from pipeline.map.snapshot import read_snapshot

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.map.map import Map, load
 from pipeline.map.snapshot import find_snapshot
@@ -20,10 +21,9 @@ from pipeline.state import State
 _ANALYSED = frozenset({"original", "obstacles", "areas", "_now", "_changes"})
 
 
+@typed
 def find_map(terrain: Terrain, snapshots: PathLike | None = None) -> Map:
     """Return a terrain's map from a folder of snapshots; if none is there, one with no regions."""
-    if not isinstance(terrain, Terrain):
-        raise TerrainError(f"expected a Terrain, as from pipeline.read, not {terrain!r:.60}")
     found = None if snapshots is None else find_snapshot(Path(snapshots), terrain.fingerprint)
     return load(found) if found else UnseenMap(State(terrain))
 

@@ -35,6 +35,16 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def listed(name: str, values: Any, kind: type = object) -> list[Any]:
+    """Return the members of any collection but a text. They must all be of this kind."""
+    is_list = np.iterable(values) and not isinstance(values, str)
+    members = list(values) if is_list else []
+    if not is_list or not all(isinstance(member, kind) for member in members):
+        wanted = "a list of names" if kind is str else "a list"
+        raise TerrainError(f"{name} must be {wanted}, not {values!r:.60}")
+    return members
+
+
 def id_of(kind: str, value: Any) -> Any:
     """Return the id of a region, an object or the like, if it is of this kind; else the value."""
     return value.id if type(value).__name__ in (kind.title(), f"Map{kind.title()}") else value

@@ -88,7 +88,7 @@ class Frame:
         try:
             x, y = point
             column, row = self._to_grid(float(x), float(y))
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise TerrainError(f"a point is (x, y), not {point!r:.60}") from error
         if not (0 <= column < self.columns and 0 <= row < self.rows):
             raise self._off_map(x, y)
@@ -140,7 +140,7 @@ def crs_name(crs: Any) -> str | None:
 
     Loading a map must not import GDAL, so this checks only what the text itself shows.
     """
-    if crs is None or crs == "":
+    if crs is None or (isinstance(crs, str) and not crs):
         return None
     if hasattr(crs, "to_wkt"):
         crs = crs.to_epsg() or crs.to_wkt()
@@ -167,7 +167,7 @@ def as_points(points: ArrayLike) -> NDArray[np.float64]:
     """Return any sequence of `(x, y)` pairs, an empty one too, as an n x 2 array."""
     try:
         place = np.asarray(points, np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise TerrainError(f"points must be (x, y) pairs of numbers: {error}") from error
     if place.size and (place.ndim != 2 or place.shape[1] != 2):
         raise TerrainError(f"points must be (x, y) pairs, not an array of shape {place.shape}")

@@ -61,7 +61,7 @@ class Footprints(NamedTuple):
 
 def check_objects(objects: Iterable[ObjectLike], frame: Frame) -> tuple[MapObject, ...]:
     """Return the objects checked, sorted and numbered."""
-    if isinstance(objects, str | Mapping) or not isinstance(objects, Iterable):
+    if isinstance(objects, str | Mapping) or not np.iterable(objects):
         raise TerrainError("objects must be a list")
     checked = []
     for place, given in enumerate(objects, 1):

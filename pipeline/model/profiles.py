@@ -180,7 +180,7 @@ def get_profile(profile: ProfileLike) -> Profile:
     if isinstance(profile, Profile):
         return profile
     if isinstance(profile, Mapping):
-        settings = dict(profile)
+        settings = {str(key): value for key, value in profile.items()}
         named = str(settings.get("name"))
         base = settings.pop("extends", named if named in PROFILES else "generic")
         return _built_in(base).replace(**settings)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.model import checks
 from pipeline.model.frame import Frame, crs_name
@@ -50,6 +51,7 @@ class Terrain:
     `name` is what `Database.analyze` calls the map unless told otherwise.
     """
 
+    @typed
     def __init__(
         self,
         walkable: ArrayLike,
@@ -107,7 +109,8 @@ class Terrain:
         self, kinds: Collection[str] = BLOCKING, without: Collection[Any] = ()
     ) -> NDArray[np.bool_]:
         """Return the ground that objects of these kinds leave free, once `without` are gone."""
-        gone = {checks.id_of("object", given) for given in without}
+        kinds, without = checks.listed("kinds", kinds, str), checks.listed("without", without)
+        gone = {checks.feature_id("object", given, len(self.objects)) for given in without}
         stands = np.array([False] + [o.kind in kinds and o.id not in gone for o in self.objects])
         free = self.walkable.copy()
         free.ravel()[self.footprints.cells[stands[self.footprints.owners]]] = False
@@ -201,6 +204,8 @@ def _mask(what: str, given: ArrayLike) -> NDArray[np.bool_]:
 def _heights(given: ArrayLike | None, walkable: NDArray[np.bool_]) -> NDArray[Any]:
     if given is None:
         return np.zeros(walkable.shape, np.uint8)
+    if isinstance(given, np.ndarray) and hasattr(given, "mask"):
+        given = np.ma.filled(given.astype(np.float32), np.nan)
     height = _enlarged("height", _grid("height", given), walkable.shape)
     if height.dtype == np.uint8:
         return height

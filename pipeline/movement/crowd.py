@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.grid.clearance import WALLED, squared_widths
 from pipeline.grid.walkway import grid_radius
@@ -20,6 +21,7 @@ from pipeline.movement.plane import from_plane, to_plane, under
 from pipeline.movement.routes import distinct_routes, shares
 from pipeline.movement.steering import Flocking
 from pipeline.navigation.navigator import Path
+from pipeline.strategy.places import one_point
 
 if TYPE_CHECKING:
     from pipeline.map.map import Map
@@ -37,6 +39,7 @@ STRIDES_A_LOOK = 4
 class Crowd:
     """Round units on a map. A unit's id is its row in `positions`, and is never used again."""
 
+    @typed
     def __init__(self, m: Map, flocking: Flocking | None = None) -> None:
         if not isinstance(flocking, Flocking | None):
             raise TerrainError(f"flocking must be a Flocking, not {type(flocking).__name__}")
@@ -81,7 +84,7 @@ class Crowd:
         """Add units on the free spots nearest to a point, and return their ids."""
         count, size = int(number("count", count, 1)), self._frame.cell_size
         cells = number("radius", radius, SMALLEST * size, LARGEST * size) / size
-        distance = self.map.navigator.distance_field(np.array([near]), radius)
+        distance = self.map.navigator.distance_field(one_point(near), radius)
         distance[self._clearance < cells] = np.inf
         apart = math.ceil(2 * cells)
         lattice = distance[::apart, ::apart]

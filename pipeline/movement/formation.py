@@ -32,7 +32,7 @@ class Formation(NamedTuple):
 def form(shape: str | int, count: int, radius: float) -> Formation:
     """Return the formation with this name, or with this number of files."""
     side, spacing = math.ceil(math.sqrt(count)), SPACING * radius
-    if shape == "wedge":
+    if isinstance(shape, str) and shape == "wedge":
         return Formation(1, 2, radius, spacing, (2 * side - 1) * spacing, (side - 1) * spacing)
     files = (
         {"box": side, "line": count, "column": 2}.get(shape) if isinstance(shape, str) else shape

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.model.checks import number
 from pipeline.model.features import Chokepoint
 from pipeline.model.frame import PointLike
@@ -51,6 +52,7 @@ def crossings(m: Map, points: NDArray[np.float64]) -> list[Crossing]:
     return sorted(found, key=lambda crossing: crossing.along)
 
 
+@typed
 def distinct_routes(
     m: Map, a: PointLike, b: PointLike, count: int = 2, radius: float = 0, detour: float = 1.6
 ) -> list[Route]:

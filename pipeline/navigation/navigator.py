@@ -78,6 +78,7 @@ class Navigator:
 
     def snap(self, point: PointLike, radius: float = 0) -> Point | None:
         """Return the nearest place where such a unit can stand, or None if none is near enough."""
+        self.frame.cell(point)  # one point, and no list of them
         cell = self._exits(point, self._ways(radius), radius)[0, 0]
         return Point(*self.frame.centres(cell).tolist()) if cell >= 0 else None
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.model import checks
 from pipeline.model.terrain import Terrain
@@ -24,6 +25,7 @@ from pipeline.render.viewer import to_html
 MIN_SIZE, MAX_SIZE = 16, 8192
 
 
+@typed
 def render(
     m: Subject | Terrain,
     path: PathLike,
@@ -42,8 +44,9 @@ def render(
     write, or that was changed since.
     """
     suffix = suffix_of(path, (".png", ".svg", ".html"))
+    radii = checks.listed("radii", radii)
     if suffix != ".html":
-        if len(radii):
+        if radii:
             raise TerrainError(f"{path}: a radius is for the routes of an .html page")
         picture = describe(m, stage, view, **options)
         content = to_png(picture) if suffix == ".png" else to_svg(picture)
@@ -55,6 +58,7 @@ def render(
         draft.write_bytes(content)
 
 
+@typed
 def png_bytes(
     m: Subject | Terrain, stage: str | None = None, view: str = "top", **options: Any
 ) -> bytes:

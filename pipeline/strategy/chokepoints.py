@@ -9,11 +9,13 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.grid.components import label_components
 from pipeline.grid.flood import flood
 from pipeline.influence.tiling import build_tiling
 from pipeline.map.map import Map
+from pipeline.model import checks
 from pipeline.model.features import Chokepoint
 from pipeline.model.frame import Point
 from pipeline.strategy.desirability import desirability
@@ -44,6 +46,7 @@ class Pass(NamedTuple):
     passability: float
 
 
+@typed
 def rank_chokepoints(m: Map) -> list[Ranked]:
     """Return every chokepoint, the most important first.
 
@@ -130,6 +133,7 @@ def _bridges(
     return order, bridges
 
 
+@typed
 def find_passes(m: Map, areas: Sequence[shapely.Polygon] | None = None) -> list[Pass]:
     """Find chokepoints from the influence of areas, as the lecture does; the narrowest first.
 
@@ -182,7 +186,7 @@ def _open_spaces(m: Map) -> NDArray[np.int32]:
 def _inside(m: Map, areas: Sequence[shapely.Polygon]) -> NDArray[np.int32]:
     tiling = build_tiling(m.state)
     numbers = np.zeros(len(tiling), np.int32)
-    for number, hull in enumerate(areas, 1):
+    for number, hull in enumerate(checks.listed("areas", areas), 1):
         if not isinstance(hull, shapely.Polygon):
             raise TerrainError(f"an area is a polygon, such as a hull, not {hull!r:.60}")
         numbers[shapely.contains_xy(hull, tiling.centres)] = number

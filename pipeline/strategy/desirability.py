@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.grid.jit import kernel
 from pipeline.influence.cache import per_state
 from pipeline.influence.field import Field, Layer
@@ -44,6 +45,7 @@ class Desirability(NamedTuple):
     exposure: Layer
 
 
+@typed
 def desirability(m: Map, sight: float | None = None) -> Desirability:
     """Return the layers for a range of sight, by default 10 build tiles. They are made once."""
     cells = checks.length("sight", sight, m.frame, SIGHT * m.terrain.profile.tile)
@@ -51,6 +53,7 @@ def desirability(m: Map, sight: float | None = None) -> Desirability:
     return _desirability(m.state, int(np.clip(cells, 2, across_the_map)))
 
 
+@typed
 def places_to_attack_from(
     m: Map,
     target: PointLike,
@@ -78,6 +81,7 @@ def places_to_attack_from(
     return best_places(tiling, scores, count, APART * tile_length(m))
 
 
+@typed
 def places_to_hold(m: Map, asset: PointLike, threats: ArrayLike, count: int = 3) -> list[Place]:
     """Return the places on the way from `threats` to `asset` where few can stop many.
 
@@ -92,6 +96,7 @@ def places_to_hold(m: Map, asset: PointLike, threats: ArrayLike, count: int = 3)
     return best_places(tiling, scores, count, SIGHT * tile_length(m))
 
 
+@typed
 def places_to_ambush(
     m: Map, start: PointLike, goal: PointLike, reach: float | None = None, count: int = 3
 ) -> list[Place]:

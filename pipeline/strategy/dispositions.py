@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.grid.components import label_graph
 from pipeline.grid.jit import kernel
 from pipeline.influence.field import Field, Layer
@@ -74,6 +75,7 @@ class Dispositions:
         return tuple(group for group in self.groups if group.role == "rear")
 
 
+@typed
 def dispositions(field: Field, gap: float | None = None) -> Dispositions:
     """Read a field. Enemies within `gap` over ground, by default two tiles, are in one group."""
     tiling, (ours, theirs) = field.tiling, field.units.totals

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.bases.tiles import is_resource
 from pipeline.errors import TerrainError
 from pipeline.influence.cache import per_state
@@ -49,6 +50,7 @@ class _Sites(NamedTuple):
     is_base: NDArray[np.bool_]
 
 
+@typed
 def place(
     m: Map,
     field: Field,

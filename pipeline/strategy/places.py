@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.errors import TerrainError
 from pipeline.influence.tiling import Tiling
 from pipeline.model import checks
 from pipeline.model.frame import Point, PointLike, as_points
@@ -22,7 +23,9 @@ def position(tiling: Tiling, node: Any) -> Point:
 
 def one_point(point: PointLike) -> NDArray[np.float64]:
     points: Any = [point]
-    return as_points(points)
+    if len(found := as_points(points)) != 1:
+        raise TerrainError(f"a point is (x, y), not {point!r:.60}")
+    return found
 
 
 def best_places(tiling: Tiling, scores: NDArray[Any], count: int, apart: float) -> list[Place]:

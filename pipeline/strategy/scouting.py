@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.influence.field import Layer
 from pipeline.influence.tiling import build_tiling, tile_length
 from pipeline.map.map import Map
@@ -30,6 +31,7 @@ STAYED = 0.25
 class Scouting:
     """One player's memory of when each tile was last seen. Time is in any unit, and never falls."""
 
+    @typed
     def __init__(self, m: Map) -> None:
         self.map, self.tiling = m, build_tiling(m.state)
         self.last_seen = np.full(len(self.tiling), -np.inf)
@@ -88,6 +90,7 @@ class Hunt(NamedTuple):
     places: list[Place]
 
 
+@typed
 def hunt(
     m: Map,
     last_position: PointLike,

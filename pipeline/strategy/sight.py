@@ -7,14 +7,16 @@ eye is a person's, and sees a place if the straight line to it clears the ground
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.grid.jit import inline, kernel
 from pipeline.grid.masks import grown
 from pipeline.influence.cache import per_state
+from pipeline.map.map import Map
 from pipeline.model.frame import PointLike
 from pipeline.model.objects import BLOCKING
 from pipeline.model.profiles import EYE_METRES
@@ -63,7 +65,8 @@ class View(NamedTuple):
     is_seen: NDArray[np.bool_]
 
 
-def vision_blockers(m: Any) -> NDArray[np.bool_]:
+@typed
+def vision_blockers(m: Map | State) -> NDArray[np.bool_]:
     """Return the cells of grass, smoke and the like, which hide what is behind them."""
     terrain = m.terrain
     found = np.zeros(terrain.walkable.shape, np.bool_)
@@ -129,7 +132,8 @@ def fan(count: int, length: int, is_real: bool, first: int = 0, part: int | None
     return rays_at(angles, length, is_real)
 
 
-def line_of_sight(m: Any, eye: PointLike, target: PointLike) -> bool:
+@typed
+def line_of_sight(m: Map, eye: PointLike, target: PointLike) -> bool:
     """Say whether a unit at `eye` sees the ground at `target`, at any distance."""
     (row, column), (target_row, target_column) = m.frame.cell(eye), m.frame.cell(target)
     down, across = target_row - row, target_column - column

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.grid.components import Runs, find_runs, paint
 from pipeline.grid.jit import kernel
@@ -62,6 +63,7 @@ def find_areas(terrain: Terrain) -> Table[Area]:
     )
 
 
+@typed
 def area_grid(terrain: Terrain, kind: str) -> NDArray[np.int32]:
     """Return each cell's area of one kind, or 0. Of hills that nest, it is the highest."""
     if kind not in KINDS:

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.grid.jit import inline, kernel
+from pipeline.map.map import Map
 from pipeline.model import checks
 from pipeline.model.frame import as_points, is_many
+from pipeline.state import State
 
 
 class Rings(NamedTuple):
@@ -32,7 +35,8 @@ class Danger:
     `margin` is added to every range: the radius of our own units, and room to react.
     """
 
-    def __init__(self, m: Any, margin: float = 0) -> None:
+    @typed
+    def __init__(self, m: Map | State, margin: float = 0) -> None:
         self.frame = m.terrain.frame
         self._margin = checks.length("margin", margin, self.frame)
         # Each of these is for the ground and then the air, so that `flying` is its index.
@@ -83,6 +87,7 @@ class Danger:
         """The danger to an air unit on each cell's centre."""
         return self.grid(flying=True)
 
+    @typed
     def grid(self, flying: bool) -> NDArray[np.float64]:
         if (grid := self._grids[bool(flying)]) is None:
             grid = self._grids[bool(flying)] = np.zeros((self.frame.rows, self.frame.columns))
@@ -90,18 +95,21 @@ class Danger:
             grid.flags.writeable = False
         return grid
 
+    @typed
     def cost(self, flying: bool = False, weight: float = 1) -> NDArray[np.float64]:
         """Return a cost grid for paths: 1 + `weight` * the danger."""
         cost = self.grid(flying) * checks.number("weight", weight, 0)
         cost += 1
         return cost
 
+    @typed
     def at(self, point: Any, flying: bool = False) -> Any:
         """Return the danger at the very point, and not its cell's. An array gives an array."""
         x, y = self.frame.places(one_or_many(point))
         found = _sums(x, y, Rings(*self._rings[bool(flying)]))
         return found if is_many(point) else found.item()
 
+    @typed
     def is_safe(self, point: Any, flying: bool = False, tolerance: float = 0) -> Any:
         """Say whether the danger at a point, or at each of an array, is at most `tolerance`."""
         return self.at(point, flying) <= checks.number("tolerance", tolerance, 0)

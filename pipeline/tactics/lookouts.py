@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
+from pipeline.errors import TerrainError
 from pipeline.grid.components import label_components
 from pipeline.grid.jit import kernel
 from pipeline.grid.masks import grown
+from pipeline.map.map import Map
 from pipeline.model import checks
 from pipeline.model.frame import Point
+from pipeline.state import State
 
 #: The range of sight of a ground unit, by default, in build tiles. Few see farther.
 SIGHT = 11.0
@@ -42,8 +46,11 @@ class Watchtower(NamedTuple):
         return np.linalg.norm(np.subtract(point, self.position), axis=-1) <= self.sight
 
 
-def watchtowers(m: Any, sights: Mapping[str, float] = TOWERS) -> list[Watchtower]:
+@typed
+def watchtowers(m: Map | State, sights: Mapping[str, float] = TOWERS) -> list[Watchtower]:
     """Return the objects that `sights` names, with their ranges of sight in build tiles."""
+    if not isinstance(sights, Mapping):
+        raise TerrainError(f"sights must map names to ranges, not {sights!r:.60}")
     tile = m.terrain.profile.tile * m.terrain.cell_size
     return [
         Watchtower(
@@ -53,11 +60,12 @@ def watchtowers(m: Any, sights: Mapping[str, float] = TOWERS) -> list[Watchtower
             m.navigator.snap(o.position),
         )
         for o in m.objects
-        if o.name in sights
+        if o.name and o.name in sights
     ]
 
 
-def hiding_spots(m: Any, sight: float | None = None) -> list[HidingSpot]:
+@typed
+def hiding_spots(m: Map | State, sight: float | None = None) -> list[HidingSpot]:
     """Return where a flyer sees ground and is not seen from it; those that overlook most first.
 
     Ground units do not see what flies over a higher level than theirs. So a spot is over a pillar

@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.grid.jit import kernel
 from pipeline.grid.masks import grown
 from pipeline.grid.moves import legal_moves
+from pipeline.map.map import Map
 from pipeline.model import checks
 from pipeline.model.frame import Point, PointLike, as_points, is_many
 from pipeline.navigation.lines import measure
 from pipeline.navigation.navigator import Path
 from pipeline.navigation.weighted import search, trace
+from pipeline.state import State
 from pipeline.tactics.danger import Danger, one_or_many
 from pipeline.tactics.leaps import Jump, Pairs, cliff_jumps, lengthened, to_leaps
 
@@ -42,9 +45,10 @@ class Mover:
     Where a method takes one position it gives one answer, and for an array it gives a list.
     """
 
+    @typed
     def __init__(
         self,
-        m: Any,
+        m: Map | State,
         radius: float = 0,
         *,
         flying: bool = False,
@@ -65,7 +69,7 @@ class Mover:
         #: For each two cells that a link joins, the ends that they are beside.
         self._links: dict[tuple[int, int], tuple[Point, Point]] = {}
         length = checks.length("link_length", link_length, self.frame, LINK_LENGTH * self._tile)
-        pairs = [self._network(network, length) for network in links]
+        pairs = [self._network(network, length) for network in checks.listed("links", links)]
         if jump:
             width, height = jump if isinstance(jump, Jump) else Jump()
             jump = Jump(checks.number("width", width, 0), checks.number("height", height, 0))
@@ -74,6 +78,7 @@ class Mover:
             pairs.append(lengthened(cliff_jumps(m.terrain, jump), self._free, ground, back))
         self._leaps = to_leaps(pairs, self._free, bool(self._links))
 
+    @typed
     def next_waypoint(
         self,
         position: Any,
@@ -109,6 +114,7 @@ class Mover:
         ]
         return found if is_many(position) else found[0]
 
+    @typed
     def nearest_safe(self, position: Any, danger: Danger, tolerance: float = 0) -> Any:
         """Return the safe `Point` that is the shortest way off, which may be its own; or None."""
         points = one_or_many(position)
@@ -127,6 +133,7 @@ class Mover:
         found = [Point(*p) if ok else None for p, ok in zip(places.tolist(), is_safe, strict=True)]
         return found if is_many(position) else found[0]
 
+    @typed
     def path(
         self, a: PointLike, b: PointLike, danger: Danger | None = None, weight: float = 1
     ) -> Path | None:

@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import islice, product
 from typing import Any, cast
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.games import game_of
 from pipeline.grid.walkway import grid_radius
@@ -29,6 +30,7 @@ MAX_RADIUS = 8
 TRIES = 24
 
 
+@typed
 def wall(
     m: Map,
     chokepoint: Chokepoint | int,
@@ -57,7 +59,7 @@ def wall(
     on_grid = grid_radius(cells, profile.width_step)
     stock = take_stock(m, sizes, door, on_grid, add_ons)
     has_names = any(piece.type for piece in stock.pieces)
-    inside = checks.id_of("region", inside)
+    inside = None if inside is None else checks.feature_id("region", inside, len(m.regions))
     if inside is None:
         inside = _held_side(m, gate) if has_names else gate.high_side
     elif inside not in gate.regions:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pipeline.errors import TerrainError
 from pipeline.games import UnitType, game_of
 from pipeline.influence.tiling import tile_length
@@ -76,8 +78,10 @@ class Stock(NamedTuple):
 
 def take_stock(m: Map, given: Iterable[Any], door: Any, radius: float, add_ons: bool) -> Stock:
     """Sort the buildings into kinds. `radius` is the unit's, in cells."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not np.iterable(given):
         raise TerrainError(f"sizes must be a list of names or (width, height), not {given!r:.60}")
+    if np.ndim(np.array(door, object)):
+        raise TerrainError(f"door must be a name, a width or True, not {door!r:.60}")
     listed: list[Piece] = []
     for piece in (_piece(m, each, add_ons) for each in given):
         if not piece.has("add_on"):
