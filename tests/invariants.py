@@ -4,6 +4,8 @@ import numpy as np
 import shapely
 from scipy import ndimage, sparse
 
+from pipeline.grid.cracks import without_cracks
+
 
 def check(m):
     _check_regions(m)
@@ -56,7 +58,7 @@ def _check_chokepoints(m):
 
 def _check_cover(m):
     """All ground but specks is in a region, and the region graph connects what the grid does."""
-    ground = m.terrain.passable(kinds={"building"})
+    ground = without_cracks(m.terrain.passable(kinds={"building"}), m.terrain.profile.obstacle_gap)
     patch, _ = ndimage.label(ground)
     assert not m.labels[~ground].any()
     sizes = np.bincount(patch.ravel())

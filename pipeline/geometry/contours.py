@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
 from pipeline.grid.components import Runs, drop_small, find_runs
+from pipeline.grid.cracks import without_cracks
 from pipeline.grid.jit import kernel
 from pipeline.model.terrain import Terrain
 
@@ -39,7 +40,7 @@ class Contours(NamedTuple):
 def trace_obstacles(terrain: Terrain) -> Contours:
     """Return the contours of the blocked ground and the buildings, specks left out."""
     rows, columns = terrain.walkable.shape
-    bare = terrain.passable(kinds={"building"})
+    bare = without_cracks(terrain.passable(kinds={"building"}), terrain.profile.obstacle_gap)
     drop_small(bare, terrain.profile.min_island_area)
     ground = bare.copy()
     runs = find_runs(~ground, diagonal=True)

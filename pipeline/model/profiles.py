@@ -28,6 +28,8 @@ class Profile:
     # Regions and chokepoints
     #: An obstacle that stands free and is smaller than this is a speck: regions ignore it.
     min_obstacle_area: int = _setting(10, 0, 10**8)
+    #: Obstacles less than this far apart are one, so that a chain of specks is a wall.
+    obstacle_gap: int = _setting(1, 1, 16)
     #: A piece of ground smaller than this is a speck: it is in no region.
     min_island_area: int = _setting(16, 0, 10**8)
     #: A room needs this much clearance at its centre to be a region of its own.
@@ -122,6 +124,7 @@ PROFILES = {
         Profile(
             "broodwar",
             min_obstacle_area=200,
+            obstacle_gap=2,
             min_island_area=64,
             min_radius=10,
             neck_ratio=0.9,

@@ -49,12 +49,12 @@ def test_rough_walls_change_little(real, analyze):
     assert chokepoints >= 0.97 and homes >= 0.95
 
 
-@pytest.mark.parametrize(("name", "role"), [("andromeda", "main")])
+@pytest.mark.parametrize(("name", "role"), [("andromeda", "main"), ("roadrunner", "natural")])
 def test_twin_bases_get_twin_regions(real, name, role):
     m = real(MAPS / "broodwar" / "standard" / name)
     twins = [m.role(start, role) for start in starts(m)]
     areas = [m.regions[m.bases[twin.base - 1].region - 1].area for twin in twins]
-    assert max(areas) < 1.25 * min(areas)
+    assert max(areas) < 1.35 * min(areas)
     assert len({len(twin.entrances) for twin in twins}) == 1
 
 

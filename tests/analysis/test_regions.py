@@ -71,6 +71,14 @@ def test_a_nick_in_the_wall_does_not_move_a_wide_chokepoint(analyze):
     assert door.center == pytest.approx((96, 41), abs=1)
 
 
+def test_a_chain_of_specks_that_no_unit_passes_is_a_wall(analyze):
+    ground = carve(82, 162, (1, 1, 160, 80))
+    for top in range(2, 62, 10):
+        ground[top : top + 9, 76:85] = False
+    invariants.check(m := analyze(ground, profile="broodwar"))
+    assert [c.width for c in m.chokepoints] == [20]
+
+
 def test_offices_with_open_fronts_are_parted_from_their_corridor(analyze):
     corridor = (2, 2, 400, 36)
     offices = [(2 + 57 * n, 41, 54, 90) for n in range(7)]
