@@ -59,7 +59,7 @@ def wall(
     on_grid = grid_radius(cells, profile.width_step)
     stock = take_stock(m, sizes, door, on_grid, add_ons)
     has_names = any(piece.type for piece in stock.pieces)
-    inside = None if inside is None else checks.feature_id("region", inside, len(m.regions))
+    inside = None if inside is None else checks.whole("inside", checks.id_of("region", inside))
     if inside is None:
         inside = _held_side(m, gate) if has_names else gate.high_side
     elif inside not in gate.regions:
