@@ -28,10 +28,11 @@ HERE = Path(__file__).parent
 #: A bundle has its snapshots beside its `pipeline`.
 SNAPSHOTS = HERE if (HERE / "pipeline").is_dir() else HERE / "snapshots"
 WORKER_RADIUS = 0.375
+WALL = ["SupplyDepot", "SupplyDepot", "Barracks", "BarracksReactor"]
 
 
 class Scout(BotAI):
-    """Scouts the enemy's natural, guards its own natural's entrance, and builds a depot."""
+    """Scouts the enemy's natural, guards its own natural's entrance, and walls with depots."""
 
     def __init__(self, snapshots: Path = SNAPSHOTS, learn: bool = False) -> None:
         self.snapshots, self.learn = snapshots, learn
@@ -45,6 +46,7 @@ class Scout(BotAI):
             m.save(self.snapshots / f"{m.fingerprint}.npz")
         self.map = pipeline.Sc2Map(self, self.snapshots)
         self.goal, _ = self.natural_of(self.enemy_start_locations[0])
+        self.depots = self.depots_in_wall()
         self.scout, self.guard, self.builder = (worker.tag for worker in self.workers[:3])
 
     async def on_step(self, iteration: int) -> None:
@@ -65,6 +67,15 @@ class Scout(BotAI):
         nearest = m.nearest(start, halls)
         return (halls[nearest.target] if nearest else start,) * 2
 
+    def depots_in_wall(self) -> list[Point2]:
+        """Plan a wall at each of the main's entrances, and return the places of its depots."""
+        m, places = self.map, []
+        for ramp in m.role(self.start_location, "main").entrances if m.has_regions else ():
+            wall = m.wall(ramp, WALL, unit="Zergling")
+            sites = zip(wall.names, wall.buildings, strict=True)
+            places += [site.position for name, site in sites if name == "SupplyDepot"]
+        return places
+
     def send_scout(self, scout: Unit, has_changed: bool) -> None:
         """Follow the way to the enemy's natural, and get out of range of whatever can shoot."""
         m, danger = self.map, self.map.danger()
@@ -79,7 +90,9 @@ class Scout(BotAI):
     def build_depot(self, builder: Unit) -> None:
         if self.supply_left < 4 and not (builder.is_constructing_scv or self.placeholders):
             field = self.map.influence(self.workers, 1)
-            if site := self.map.place(field, "asset", (2, 2), home=builder):
+            if self.depots:
+                builder.build(UnitTypeId.SUPPLYDEPOT, self.depots.pop())
+            elif site := self.map.place(field, "asset", (2, 2), home=builder):
                 builder.build(UnitTypeId.SUPPLYDEPOT, site.position)
 
 
@@ -92,6 +105,8 @@ def warm_up(snapshots: Path = SNAPSHOTS) -> None:
         tactics.Mover(m, WORKER_RADIUS).nearest_safe(home, danger)
         m.path(home, away, WORKER_RADIUS, danger.cost(), smooth=True)
         strategy.place(m, m.influence([home], 1), "asset", (2, 2))
+        for ramp in m.roles[0].entrances:
+            strategy.wall(m, ramp, WALL, unit="Zergling")
 
 
 if __name__ == "__main__":

@@ -174,6 +174,9 @@ def test_the_bot_plays_with_no_snapshot_then_learns_one_and_plays_from_it(
         assert m.has_regions == has_regions
         assert building.ability_id == AbilityId.TERRANBUILD_SUPPLYDEPOT.value
         assert bot.in_placement_grid(Point2(target(building)))
+        if has_regions:
+            ramps = [m.chokepoint(ramp).center for ramp in m.role(home, "main").entrances]
+            assert Point2(target(building)).distance_to_closest(ramps) < 8
         assert m.distance(target(scouting[-1]), away) < m.distance(home, away) / 2
         assert m.distance(target(guarding), home) < m.distance(home, away) / 2
     assert m.nearest_base(target(scouting[-1])).id == m.role(away, "natural").base

@@ -13,6 +13,7 @@ import numpy as np
 from pipeline import strategy, tactics
 from pipeline.decisions import EmpireLevel, Forces, SquadLevel, UnitLevel
 from pipeline.errors import TerrainError
+from pipeline.games import game_of
 from pipeline.map.map import Map
 from pipeline.map.unseen import find_map
 from pipeline.movement import Crowd, distinct_routes
@@ -133,11 +134,19 @@ def _building(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:
     field, sizes = m.influence([home, away], [3, -2]), [(3 * tile, 3 * tile), (2 * tile, 2 * tile)]
     yield lambda: [strategy.place(m, field, kind) for kind in strategy.placement.KINDS]
 
-    def walls(door: bool) -> Any:
+    def walls(buildings: Any, **options: Any) -> Any:
         narrowest = sorted(m.chokepoints, key=lambda c: c.width + c.blocked * 1000 * tile)[:2]
-        return [strategy.wall(m, c, sizes * 3, 0.4 * tile, door=door) for c in narrowest]
+        return [strategy.wall(m, c, buildings, **options) for c in narrowest]
 
-    yield lambda: (walls(door=False), walls(door=True))
+    def by_name(door: bool) -> Any:
+        types = game_of(m.terrain.profile).types.values()
+        trait = "needs_power" if door else "opens"
+        unit = next(found for found in types if found.name.endswith("Zergling"))
+        buildings = [found for found in types if trait in found.traits][:3]
+        return walls(buildings * 2, unit=unit, door=door)
+
+    for door in (False, True):
+        yield from (partial(walls, sizes * 3, radius=0.4 * tile, door=door), partial(by_name, door))
 
 
 def _moving(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:
