@@ -21,7 +21,7 @@ from pipeline.navigation.hpa.legs import legs_from_cell
 #: How many hubs have their ways cached.
 CORE = 1024
 #: The hubs of all gates together, and the forecast of work, at which hubs are given up.
-MOST_HUBS, MOST_WORK = 2**23, 2**34
+MOST_HUBS, MOST_WORK = 2**23, 2**31
 
 
 def find_hubs(network: Network) -> tuple[NDArray[np.int32], Ragged] | None:

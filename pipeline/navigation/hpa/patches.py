@@ -46,12 +46,12 @@ def find_patches(labels: NDArray[Any]) -> tuple[Runs, Blocks]:
         labels = quarter(runs, is_coarse, labels.shape)
 
 
-def quarter(runs: Runs, is_chosen: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.uint32]:
-    """Return labels for the patches. A chosen one gets two, laid like four squares of chess."""
+def quarter(runs: Runs, is_chosen: NDArray[np.bool_], shape: tuple[int, ...]) -> NDArray[np.int32]:
+    """Return labels for the patches. A chosen one gets two, in quarters like a chessboard."""
     top, left, bottom, right = runs.boxes()[:, runs.label - 1]
-    is_cut, labels = is_chosen[runs.label], np.zeros(shape, np.uint32)
+    is_cut, labels = is_chosen[runs.label], np.zeros(shape, np.int32)
     middle = np.where(is_cut, ((left + right) // 2).clip(runs.start, runs.end), runs.end)
-    first = (2 * runs.label + (is_cut & (runs.row >= (top + bottom) // 2))).astype(np.uint32)
+    first = 2 * runs.label + (is_cut & (runs.row >= (top + bottom) // 2))
     paint(labels, runs.row, runs.start, middle.astype(np.int32), first)
     paint(labels, runs.row, middle.astype(np.int32), runs.end, first ^ 1)
     return labels
