@@ -107,6 +107,7 @@ def test_search_links_the_address_and_the_keyboard_lead_to_features(db, show):
     page.press("Fit")
     assert page.run("return view.map.getBounds().contains(view.bounds)")
     page.one("#map").send_keys(Keys.ENTER)
+    assert page.one("#keys").is_displayed()
     assert page.text("#card-title") == f"Region R{m.labels[30, 50]}"
     page.one("#map").send_keys(Keys.ESCAPE)
     assert not page.one("#card").is_displayed() and "#" not in page.browser.current_url
@@ -258,6 +259,16 @@ def test_names_stay_text(db, show):
 def test_a_map_with_no_ground_opens(analyze, show):
     page = show(analyze(np.zeros((20, 30), bool)))
     assert details(page, (5, 5)).startswith("Blocked ground")
+
+
+@pytest.mark.parametrize(
+    ("name", "radii", "cause"),
+    [("a.png", [1], "html"), ("a.html", [-1], "radius"), ("a.html", range(40), "at most")],
+)
+def test_bad_radii_are_refused(db, tmp_path, name, radii, cause):
+    with pytest.raises(pipeline.TerrainError, match=cause):
+        render(analysed(db), tmp_path / name, radii=radii)
+    assert not any(tmp_path.iterdir())
 
 
 def test_without_scripts_the_page_says_what_it_needs(db, browser, tmp_path):

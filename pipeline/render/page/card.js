@@ -10,8 +10,10 @@ function highlights(view, { points = [], lines = [], polygons = [] }, className)
       ...points.map((place) => L.circleMarker(view.latLngs(place), { ...style, radius: 7 })),
     ];
   };
-  return L.featureGroup([...draw("halo"), ...draw(className)]);
+  return L.featureGroup([...draw(`halo ${className}-halo`), ...draw(className)]);
 }
+
+const addressOf = (code) => location.href.split("#")[0] + (code && `#${code}`);
 
 class Card {
   #drawn = L.featureGroup();
@@ -57,6 +59,6 @@ class Card {
 
   #setAddress(code) {
     if (location.hash.slice(1) === code) return;
-    history.replaceState(null, "", location.href.split("#")[0] + (code && `#${code}`));
+    history.replaceState(null, "", addressOf(code));
   }
 }

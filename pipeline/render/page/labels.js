@@ -15,25 +15,33 @@ const SIDES = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1,
 class Taken {
   squares = new Map();
 
-  *#lists({ min, max }) {
+  #keys({ min, max }) {
+    const keys = [];
     for (let y = min.y >> 6; y <= max.y >> 6; y++) {
-      for (let x = min.x >> 6; x <= max.x >> 6; x++) {
-        if (!this.squares.has(`${x} ${y}`)) this.squares.set(`${x} ${y}`, []);
-        yield this.squares.get(`${x} ${y}`);
-      }
+      for (let x = min.x >> 6; x <= max.x >> 6; x++) keys.push((y << 14) + x);
     }
+    return keys;
   }
 
   add(box) {
-    for (const list of this.#lists(box)) list.push(box);
+    const { squares } = this;
+    for (const key of this.#keys(box)) squares.set(key, [box, ...(squares.get(key) ?? [])]);
   }
 
   overlaps(box) {
-    return [...this.#lists(box)].flat().some((other) => other.overlaps(box));
+    return this.#keys(box).some((key) => this.squares.get(key)?.some((one) => one.overlaps(box)));
   }
 }
 
-const widened = ({ min, max }, by) => L.bounds(min.subtract([by, by]), max.add([by, by]));
+// Leaflet's own constructor is too slow for a map with many thousands of labels.
+function boxOf(left, top, right, bottom) {
+  const box = new L.Bounds();
+  box.min = new L.Point(left, top);
+  box.max = new L.Point(right, bottom);
+  return box;
+}
+
+const widened = ({ min, max }, by) => boxOf(min.x - by, min.y - by, max.x + by, max.y + by);
 
 class Labels {
   #byZoom = new Map();
@@ -62,7 +70,7 @@ class Labels {
 
   #placeAll(zoom) {
     const { view, features } = this, taken = new Taken(), lines = new Taken();
-    const pixelOf = (place) => L.point(transformed(view.transform(zoom), place));
+    const transform = view.transform(zoom), pixelOf = (at) => L.point(transformed(transform, at));
     const corners = [view.bounds.getNorthWest(), view.bounds.getSouthEast()];
     const picture = widened(L.bounds(corners.map((corner) => view.map.project(corner, zoom))), 6);
     for (const { kind, place } of features.all.filter(this.isShown)) {
@@ -75,8 +83,8 @@ class Labels {
       const fits = ({ box }) => picture.contains(box) && !taken.overlaps(widened(box, air));
       const role = features.rolesOf(feature)[0] ?? "", { code } = feature;
       for (const wording of new Set([`${code} ${role}`.trim(), code])) {
-        const choices = this.#choices(feature, wording, pixelOf).filter(fits);
-        const label = choices.find(({ box }) => !lines.overlaps(box)) ?? choices[0];
+        const choices = this.#choices(feature, wording, pixelOf);
+        const label = choices.find((c) => fits(c) && !lines.overlaps(c.box)) ?? choices.find(fits);
         if (!label) continue;
         taken.add(label.box);
         return label;
@@ -108,16 +116,16 @@ class Labels {
   #choices(feature, wording, pixelOf) {
     const { kind, place, ends } = feature, { font, colour, gap } = LABEL_STYLES[kind];
     const lines = wording.split(/ (?=of )/);
-    this.#ruler.font = font;
+    if (this.#ruler.font !== font) this.#ruler.font = font;
     const width = Math.max(...lines.map((line) => this.#ruler.measureText(line).width));
     const half = L.point(width / 2 + 1, (lines.length * LINE_HEIGHT) / 2);
     const line = ends ? pixelOf(ends[1]).subtract(pixelOf(ends[0])) : L.point(0, 0);
     const along = ([x, y]) => Math.abs(x * line.x + y * line.y) / Math.hypot(x, y);
-    const sides = SIDES.toSorted((one, other) => along(one) - along(other));
+    const pixel = pixelOf(place), sides = SIDES.toSorted((one, other) => along(one) - along(other));
     return (kind === "region" ? [[0, 0], ...sides.slice(0, 4)] : sides).map((side) => {
       const apart = gap / (Math.hypot(...side) || 1);
-      const centre = pixelOf(place).add(half.add([apart, apart]).scaleBy(L.point(side)));
-      const box = L.bounds(centre.subtract(half), centre.add(half));
+      const x = pixel.x + side[0] * (half.x + apart), y = pixel.y + side[1] * (half.y + apart);
+      const box = boxOf(x - half.x, y - half.y, x + half.x, y + half.y);
       return { feature, lines, font, colour, box };
     });
   }

@@ -68,7 +68,8 @@ function addSearch(data, features, details) {
     if (!byId("find").contains(event.target)) results.replaceChildren();
     if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    if (target.hash !== location.hash) history.pushState(null, "", target.hash);
+    const address = addressOf(target.hash.slice(1));
+    if (address !== location.href) history.pushState(null, "", address);
     followAddress();
     byId("card").focus();
   });

@@ -6,6 +6,8 @@ const LEVELS = 4;
 const FILL = 0.96;
 // The tiles start this share of the map before it, to hold the marks and labels at its edge.
 const RIM = 0.03;
+// Going to a thing zooms in until a cell, and the thing, are this many pixels across.
+const SOUGHT_CELL = 4, SOUGHT_SPAN = 16;
 
 const CRS = L.extend({}, L.CRS.Simple, {
   scale: (zoom) => 2 ** (zoom / LEVELS),
@@ -65,6 +67,9 @@ class View {
 
   // Calls `act` with each place that is clicked, or is under the crosshair when Enter is pressed.
   onChoice(act) {
+    // Leaflet focuses the map by script, so `:focus-visible` would show the cross after a click.
+    addEventListener("keydown", () => document.body.classList.add("by-keyboard"), true);
+    addEventListener("pointerdown", () => document.body.classList.remove("by-keyboard"), true);
     this.map.on("click", ({ latlng }) => act(this.placeAt(latlng)));
     this.map.on("keydown", ({ originalEvent: { key, target } }) => {
       if (key === "Enter" && target === byId("map")) act(this.placeAt(this.map.getCenter()));
@@ -82,7 +87,9 @@ class View {
     const { map } = this, margin = L.point(covered + 40, 40);
     const padding = { paddingTopLeft: [20, 20], paddingBottomRight: [covered + 20, 20] };
     const closest = map.getBoundsZoom(bounds, false, margin);
-    const wanted = isSought ? Math.ceil(CRS.zoom(4 / this.scale(0))) : -Infinity;
+    const span = CRS.distance(bounds.getNorthWest(), bounds.getSouthEast());
+    const factor = Math.max(SOUGHT_CELL / this.scale(0), span && SOUGHT_SPAN / span);
+    const wanted = isSought ? Math.ceil(CRS.zoom(factor)) : -Infinity;
     const maxZoom = Math.min(closest, Math.max(map.getZoom(), wanted));
     if (maxZoom !== map.getZoom()) {
       map.fitBounds(bounds, { ...padding, maxZoom, animate: false });

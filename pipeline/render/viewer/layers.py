@@ -39,6 +39,7 @@ def backgrounds(m: Subject) -> list[dict[str, Any]]:
             "Regions",
             (grids.paper, features.regions, grids.relief, grids.walls),
             Key("block", patches, "region (R)" + ("; darker is lower" if high > low else "")),
+            Key("block", colours.GROUND, "in no region"),
             WALL,
         ),
         _layer(
@@ -90,7 +91,7 @@ def overlays(m: Subject) -> list[dict[str, Any]]:
             keys.append(Key("chevron", INK, "ramp, pointing uphill"))
         found.append(_layer(m, "Chokepoints", (features.chokepoints, features.ramps), *keys))
     if m.bases:
-        keys = [Key("disc", colours.BASE, "base (B)")]
+        keys = [Key("disc", colours.BASE, "base (B), tied to its resources")]
         if m.roles:
             keys.append(Key("star", colours.START, "start"))
             keys.append(Key("tie", TIE, "from a start to its natural or third"))
