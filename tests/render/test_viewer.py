@@ -102,8 +102,9 @@ def test_search_links_the_address_and_the_keyboard_lead_to_features(db, show):
     page.type("#search", "start", Keys.ENTER)
     assert page.text("#card-title") == "Base B1"
 
+    page.run("view.fit(); window.zoomed = new Promise((done) => view.map.once('zoomend', done))")
     page.one("#map").send_keys("+")
-    page.run("if (!view.map.getZoom()) await new Promise((done) => view.map.on('zoomend', done))")
+    assert not page.run("await zoomed; return view.map.getBounds().contains(view.bounds)")
     page.press("Fit")
     assert page.run("return view.map.getBounds().contains(view.bounds)")
     page.one("#map").send_keys(Keys.ENTER)
