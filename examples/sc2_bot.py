@@ -29,6 +29,7 @@ HERE = Path(__file__).parent
 SNAPSHOTS = HERE if (HERE / "pipeline").is_dir() else HERE / "snapshots"
 WORKER_RADIUS = 0.375
 WALL = ["SupplyDepot", "SupplyDepot", "Barracks", "BarracksReactor"]
+PRODUCTION, SUPPLY = ["Barracks", "Barracks", "Factory", "Starport"], ["SupplyDepot"] * 16
 
 
 class Scout(BotAI):
@@ -46,7 +47,7 @@ class Scout(BotAI):
             m.save(self.snapshots / f"{m.fingerprint}.npz")
         self.map = pipeline.Sc2Map(self, self.snapshots)
         self.goal, _ = self.natural_of(self.enemy_start_locations[0])
-        self.depots = self.depots_in_wall()
+        self.depots = self.plan_depots()
         self.scout, self.guard, self.builder = (worker.tag for worker in self.workers[:3])
 
     async def on_step(self, iteration: int) -> None:
@@ -63,18 +64,16 @@ class Scout(BotAI):
         m = self.map
         if m.has_regions and (natural := m.role(start, "natural")) and natural.entrances:
             return m.base(natural.base).position, m.chokepoint(natural.entrances[0]).center
-        halls = [base.position for base in m.bases if not base.is_start]
-        nearest = m.nearest(start, halls)
-        return (halls[nearest.target] if nearest else start,) * 2
+        return (next((base.position for base in m.expansions(start)), start),) * 2
 
-    def depots_in_wall(self) -> list[Point2]:
-        """Plan a wall at each of the main's entrances, and return the places of its depots."""
-        m, places = self.map, []
-        for ramp in m.role(self.start_location, "main").entrances if m.has_regions else ():
-            wall = m.wall(ramp, WALL, unit="Zergling")
-            sites = zip(wall.names, wall.buildings, strict=True)
-            places += [site.position for name, site in sites if name == "SupplyDepot"]
-        return places
+    def plan_depots(self) -> list[Point2]:
+        """Plan the main's walls and layout, and return the places of depots, the walls' first."""
+        m, home = self.map, self.start_location
+        ramps = m.role(home, "main").entrances if m.has_regions else ()
+        walls = [m.wall(ramp, WALL, unit="Zergling") for ramp in ramps]
+        plans = [*walls, m.layout(home, PRODUCTION, SUPPLY, wall=walls)]
+        sites = [pair for plan in plans for pair in zip(plan.names, plan.buildings, strict=True)]
+        return [site.position for name, site in sites if name == "SupplyDepot"]
 
     def send_scout(self, scout: Unit, has_changed: bool) -> None:
         """Follow the way to the enemy's natural, and get out of range of whatever can shoot."""
@@ -91,7 +90,7 @@ class Scout(BotAI):
         if self.supply_left < 4 and not (builder.is_constructing_scv or self.placeholders):
             field = self.map.influence(self.workers, 1)
             if self.depots:
-                builder.build(UnitTypeId.SUPPLYDEPOT, self.depots.pop())
+                builder.build(UnitTypeId.SUPPLYDEPOT, self.depots.pop(0))
             elif site := self.map.place(field, "asset", (2, 2), home=builder):
                 builder.build(UnitTypeId.SUPPLYDEPOT, site.position)
 
@@ -107,6 +106,7 @@ def warm_up(snapshots: Path = SNAPSHOTS) -> None:
         strategy.place(m, m.influence([home], 1), "asset", (2, 2))
         for ramp in m.roles[0].entrances:
             strategy.wall(m, ramp, WALL, unit="Zergling")
+        strategy.layout(m, home, PRODUCTION, SUPPLY)
 
 
 if __name__ == "__main__":

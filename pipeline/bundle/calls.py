@@ -14,6 +14,7 @@ from pipeline import strategy, tactics
 from pipeline.decisions import EmpireLevel, Forces, SquadLevel, UnitLevel
 from pipeline.errors import TerrainError
 from pipeline.games import game_of
+from pipeline.games.plans import plans_of
 from pipeline.map.map import Map
 from pipeline.map.unseen import find_map
 from pipeline.movement import Crowd, distinct_routes
@@ -147,6 +148,15 @@ def _building(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:
 
     for door in (False, True):
         yield from (partial(walls, sizes * 3, radius=0.4 * tile, door=door), partial(by_name, door))
+
+    def layout(race: str) -> Any:
+        plans = plans_of(game_of(m.terrain.profile))
+        lists = (plans.buildings(race, use) for use in ("production", "supply", "defense"))
+        return strategy.layout(m, home, *lists)
+
+    yield from (partial(layout, "Protoss"), partial(layout, "Zerg"))
+    yield lambda: strategy.layout(m, home, sizes * 60, radius=0.4 * tile)  # more than fit
+    yield lambda: strategy.expansions(m, home)
 
 
 def _moving(m: Map, tile: float, home: Any, away: Any, crowded: Any) -> Calls:

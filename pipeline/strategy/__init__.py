@@ -8,7 +8,9 @@ from pipeline.strategy.desirability import (
     places_to_hold,
 )
 from pipeline.strategy.dispositions import dispositions
+from pipeline.strategy.expansions import expansions
 from pipeline.strategy.hulls import hulls
+from pipeline.strategy.layouts import layout
 from pipeline.strategy.placement import place
 from pipeline.strategy.scouting import Scouting, hunt
 from pipeline.strategy.sight import line_of_sight, vision_blockers
@@ -18,9 +20,11 @@ __all__ = [
     "Scouting",
     "desirability",
     "dispositions",
+    "expansions",
     "find_passes",
     "hulls",
     "hunt",
+    "layout",
     "line_of_sight",
     "place",
     "places_to_ambush",
