@@ -17,6 +17,9 @@ def register(commands: argparse._SubParsersAction) -> None:
         metavar="FILE",
         help=".geojson, .gpkg, .tif, .json, .graphml or .npz",
     )
+    parser.add_argument(
+        "--compact", action="store_true", help="a small .json for bots, with walls and layouts"
+    )
     add_replace_option(parser)
 
 
@@ -26,4 +29,4 @@ def export(arguments: argparse.Namespace) -> None:
 
     with pipeline.connect() as db:
         m = db.map(arguments.name)
-    export(m, arguments.output, replace=arguments.replace)
+    export(m, arguments.output, replace=arguments.replace, compact=arguments.compact)

@@ -19,7 +19,7 @@ from pipeline.version import VERSION
 #: A table of distances grows as the square of its side, and is left out past this one.
 MAX_TABLE = 1000
 
-_dumps = partial(json.dumps, separators=(",", ":"), allow_nan=False)
+dumps = partial(json.dumps, separators=(",", ":"), allow_nan=False)
 
 
 def write_geojson(m: Map, path: Path) -> None:
@@ -29,19 +29,19 @@ def write_geojson(m: Map, path: Path) -> None:
         for row, shape in zip(table.rows(), _shapes(table), strict=True):
             features.append(
                 f'{{"type":"Feature","id":{len(features) + 1},'
-                f'"properties":{_dumps({"layer": layer, **row})},"geometry":{shape}}}'
+                f'"properties":{dumps({"layer": layer, **row})},"geometry":{shape}}}'
             )
     name = re.sub("^EPSG:", "urn:ogc:def:crs:EPSG::", m.frame.crs or LOCAL_CRS)
     crs = {"type": "name", "properties": {"name": name}}
-    head = f'{{"type":"FeatureCollection","name":{_dumps(m.name)},"crs":{_dumps(crs)},"features":['
+    head = f'{{"type":"FeatureCollection","name":{dumps(m.name)},"crs":{dumps(crs)},"features":['
     path.write_text(head + "\n" + ",\n".join(features) + "\n]}\n", "utf-8", newline="\n")
 
 
 def write_json(m: Map, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("{\n")
-        for key, value in _analysis(m).items():
-            text = _numbers(value) if isinstance(value, np.ndarray) else _dumps(value)
+        for key, value in analysis_of(m, MAX_TABLE).items():
+            text = _numbers(value) if isinstance(value, np.ndarray) else dumps(value)
             file.write(f'"{key}":{text},\n')
         # A row at a time: as one text, a large map's grids would take gigabytes.
         for number, (name, grid) in enumerate(grids(m).items()):
@@ -52,7 +52,8 @@ def write_json(m: Map, path: Path) -> None:
         file.write("}}\n")
 
 
-def _analysis(m: Map) -> dict[str, Any]:
+def analysis_of(m: Map, max_table: int) -> dict[str, Any]:
+    """Return all but the grids, as plain data and arrays."""
     frame = m.frame
     analysis: dict[str, Any] = {
         "name": m.name,
@@ -80,7 +81,7 @@ def _analysis(m: Map) -> dict[str, Any]:
         ("base_air_distances", len(m.bases)),
         ("chokepoint_distances", len(m.chokepoints)),
     ):
-        analysis[name] = getattr(m, name) if count <= MAX_TABLE else None
+        analysis[name] = getattr(m, name) if count <= max_table else None
     return analysis
 
 
