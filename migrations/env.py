@@ -8,7 +8,7 @@ from sqlalchemy import Connection, inspect
 
 from pipeline.store import schema
 from pipeline.store.server import Server
-from pipeline.store.tables import maps, metadata
+from pipeline.store.tables import maps, metadata, tune_storage
 
 
 def migrate(connection: Connection, repair: bool) -> None:
@@ -33,10 +33,12 @@ def migrate(connection: Connection, repair: bool) -> None:
 
 
 def make_missing_tables(connection: Connection) -> None:
-    had_maps = inspect(connection).has_table(maps.name, maps.schema)
+    present = inspect(connection).get_table_names(metadata.schema)
     metadata.create_all(connection)
     for table in metadata.tables.values():
-        if not had_maps and "map_id" in table.columns:
+        if table.name not in present:
+            tune_storage(connection, table)
+        elif maps.name not in present and "map_id" in table.columns:
             connection.execute(table.delete())  # rows of no map, whose ids new maps would get
         for index in table.indexes:
             index.create(connection, checkfirst=True)

@@ -13,6 +13,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Computed,
+    Connection,
     DateTime,
     Double,
     Identity,
@@ -121,3 +122,27 @@ fields = Table(
 
 for _layout in LAYOUTS.values():
     _table(_layout)
+
+#: Large values, by table and column, and how they are stored. MAIN keeps them in their rows.
+_LARGE = {
+    "grids": {"rast": "MAIN"},
+    "fields": {"rast": "MAIN"},
+    "obstacles": {"geom": "MAIN"},
+    "regions": {"geom": "MAIN"},
+    "patches": {"detours": "MAIN"},
+    "gates": {"distances": "MAIN"},
+    "strips": {"starts": "EXTENDED", "ids": "EXTENDED"},
+}
+
+
+def tune_storage(connection: Connection, table: Table) -> None:
+    """Give a table that was made from `metadata` the settings that the migrations give it."""
+    setting = "SELECT 'lz4' = ANY(enumvals) FROM pg_settings WHERE name='default_toast_compression'"
+    method = "lz4" if connection.exec_driver_sql(setting).scalar() else "DEFAULT"
+    for name, storage in _LARGE.get(table.name, {}).items():
+        connection.exec_driver_sql(
+            f"ALTER TABLE {table.fullname} ALTER {name} SET STORAGE {storage}, "
+            f"ALTER {name} SET COMPRESSION {method}"
+        )
+    if table.name == "strips":  # a look-up should find its strip whole and unpacked in one page
+        connection.exec_driver_sql(f"ALTER TABLE {table.fullname} SET (toast_tuple_target = 8160)")

@@ -44,3 +44,19 @@ def test_a_backup_restores_after_tables_are_dropped(own, run, tmp_path, drop):
     assert "run `terrain db upgrade`" in run("show", "m")[2]
     assert run("db", "restore", tmp_path / "b.zip")[0] == 0
     assert contents(own.server.url()) == before and run("show", "m")[0] == 0
+
+
+def test_tables_that_are_made_again_are_as_the_migrations_make_them(own, run):
+    layout = """
+        SELECT relname, reloptions, attname, atttypid, attnotnull, attstorage, attcompression
+        FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+        WHERE relnamespace = 'terrain_data'::regnamespace ORDER BY relname, attname
+    """
+    before = own.sql(layout)
+    names = {row["relname"] for row in before if row["attname"] == "tableoid"} - {"maps_id_seq"}
+    own.sql(f"DROP TABLE {', '.join(f'terrain_data.{name}' for name in names - {'grids'})} CASCADE")
+    assert run("db", "upgrade")[0] == 0
+    assert own.sql(layout) == before
+    own.sql("DROP TABLE terrain_data.grids CASCADE")
+    assert run("db", "upgrade")[0] == 0
+    assert own.sql(layout) == before
