@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline import Map
-from pipeline.strategy.sight import EYE, viewshed
+from pipeline.strategy.sight import viewshed
 
 from .rules import BLOWS, DAMAGE, REACH, RELOAD, SIGHT, SPEED, STEEL, TEMPER, TICK, TIME_LIMIT
 from .side import Side, Things
@@ -64,7 +64,7 @@ class Game:
         if not near.any():
             return np.zeros(0, np.intp)
         cells = self.map.frame.cells
-        seen = viewshed(self.map.state, cells(side.things["position"][near]), sight[near], EYE, 0.0)
+        seen = viewshed(self.map.state, cells(side.things["position"][near]), sight[near])
         return np.flatnonzero(seen.take(cells(enemy.things["position"])))
 
     def _fight(self, side: Side, enemy: Side, view: NDArray[np.intp]) -> tuple[Any, Any]:

@@ -1,44 +1,31 @@
 """The ground of a plan: land grown out of water, cut into plateaus by cliffs, joined by ramps."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pipeline.generation.plan import SHORE, Blueprint, Link, Points, Zone
+from pipeline.generation.canvas import Canvas, Lane, lay_lane
+from pipeline.generation.plan import Blueprint, Link
+from pipeline.generation.seats import Points, dot, length, shores
+from pipeline.generation.zones import FRONT, SHORE
 from pipeline.grid.flood import flood
 
 WATER = -1
 #: In the plan's units: how far land grows past its zone, and how far noise moves its edge.
-GROWTH, RAGGEDNESS = 4.0, 1.9
-RAMP_LENGTH = 5.0
-#: The steps in a slanted gate's sides take some of its width. Each side moves out by this many
-#: cells for each unit that |cos| + |sin| of its heading passes 1, which evens the widths best.
-STEPS = 1.3
-#: The relief, in deviations, above which a field is too rough to build on, and is a peak.
-ROUGH, PEAK = 0.45, 1.45
+GROWTH, RAGGEDNESS = 3.5, 1.0
+#: How far ground stays from the edge of its zone: at least, as a rule and at most.
+CLIFF, USUAL, CRAG = 1.0, 2.8, 4.0
+#: The radius of the sharpest corner of a plateau.
+ROUNDING = 2.4
+RAMP_LENGTH, ROCK_DEPTH = 4.6, 3.6
+#: The relief, in deviations, below which a field is too rough to build on.
+ROUGH = -1.6
 #: The side of the square of noise, in the plan's units and in samples.
-NOISE_SPAN, NOISE_SAMPLES = 128, 512
-
-
-class Canvas(NamedTuple):
-    """A square grid, with the plan's origin at its middle."""
-
-    size: int
-    #: The cells in one of the plan's units.
-    unit: float
-
-    def around(self, centre: complex, radius: float) -> tuple[tuple[slice, slice], Points]:
-        """Return the window that holds a disc, and each of its cells' offsets from the centre."""
-        spans, offsets = [], []
-        for middle in (centre.imag, centre.real):
-            first = max(math.floor((middle - radius) * self.unit + self.size / 2), 0)
-            end = min(math.ceil((middle + radius) * self.unit + self.size / 2), self.size)
-            spans.append(slice(first, end))
-            offsets.append((np.arange(first, end) + 0.5 - self.size / 2) / self.unit - middle)
-        return (spans[0], spans[1]), offsets[0][:, None] * 1j + offsets[1]
+NOISE_SPAN, NOISE_SAMPLES = 192, 384
+#: No cell that a zone can reach is this far from its centre.
+MARGIN = 40
 
 
 class Land(NamedTuple):
@@ -47,6 +34,7 @@ class Land(NamedTuple):
     flat: NDArray[np.bool_]
     #: In levels: water is at 0, and the lowest ground at 1.
     height: NDArray[np.float32]
+    rocks: NDArray[np.bool_]
 
 
 def grow_land(
@@ -54,46 +42,49 @@ def grow_land(
     plan: Blueprint,
     canvas: Canvas,
     pads: dict[int, tuple[complex, float]],
-    islands: bool,
     alike: bool,
 ) -> Land:
-    """Return the ground. `pads` has, by zone, the centre and radius that its base needs flat.
+    """Return the ground. `pads` has, by zone, the centre and radius of a disc to keep clear.
 
-    With `alike`, the copies of a zone get the same noise.
+    With `alike`, the copies of a zone get the same relief. Those up to the front always do.
     """
+    zones, players = plan.zones, len(plan.seats)
     owner, relief = _grow(random, plan, canvas, alike)
-    for link in plan.links:
-        window, along, across = _strip(plan, link, canvas)
-        strip = across < link.width / 2 + 2
-        owner[window][strip] = np.where(along < 0, link.one, link.other)[strip]
-        relief[window][strip] = np.minimum(relief[window][strip], 1)
+    lanes = {
+        k: lay_lane(canvas, zones[k.one], zones[k.other], k.width, players) for k in plan.links
+    }
+    # The ways out of mains and naturals are laid last, so that nothing narrows them.
+    home = {link: lane for link, lane in lanes.items() if zones[link.one].number < FRONT}
+    _straighten(owner, lanes)
+    cliff = np.clip(USUAL + relief, CLIFF, CRAG)
     for index, (centre, radius) in pads.items():
-        window, offsets = canvas.around(centre, radius)
-        pad = abs(offsets) < radius
-        owner[window][pad], relief[window][pad] = index, 0
+        window, offsets = canvas.around(centre, radius + CRAG)
+        beyond = length(offsets) - radius
+        owner[window][beyond < 0] = index
+        cliff[window] = np.minimum(cliff[window], CLIFF + np.maximum(beyond, 0))
+    _straighten(owner, home)
 
     # Each list ends with the water's entry, which index -1 takes.
-    plateaus = [_plateau(index, zone, islands) for index, zone in enumerate(plan.zones)]
-    plateau = np.array([*plateaus, WATER], np.int16)[owner]
-    height = np.array([zone.level + 1 for zone in plan.zones] + [0], np.float32)[owner]
-    is_field = np.array([zone.role == "field" for zone in plan.zones] + [False])[owner]
-    # A peak would crowd a hill, or the field that a natural opens onto.
-    roomy = [zone.role == "field" and zone.level == 0 and zone.number > 2 for zone in plan.zones]
-    peaks = np.array([*roomy, False])[owner] & (relief > PEAK)
-    height[peaks] += relief[peaks] - 1
-    plateau[peaks] = WATER
-    land = Land(_inside(plateau, canvas.unit), ~is_field | (relief < ROUGH), height)
-    for link in plan.links:
-        if plateaus[link.one] != plateaus[link.other]:
-            _open(land, plan, link, canvas)
+    height = np.array([zone.level + 1 for zone in zones] + [0], np.float32)[owner]
+    is_field = np.array([zone.role == "field" for zone in zones] + [False])[owner]
+    edge = _edges(plan, owner)
+    walkable = _inside(edge, cliff, canvas.unit)
+    land = Land(walkable, ~is_field | (relief > ROUGH), height, np.zeros_like(edge))
+    for some in (lanes, home):
+        for link, (window, along, aside, reach) in some.items():
+            is_own = (owner[window] == link.one) | (owner[window] == link.other)
+            walkable[window] |= (aside < 0) & (abs(along) < reach) & is_own & ~edge[window]
+        _cut_gates(land, plan, {link: lane for link, lane in some.items() if link.kind != "open"})
+    peaks = is_field & ~walkable
+    height[peaks] += np.maximum(relief[peaks], 0)
     return land
 
 
-def _plateau(index: int, zone: Zone, islands: bool) -> int:
-    """Return the number of a zone's plateau. No cliff parts two zones with the same one."""
-    if zone.role == "field" and zone.level == 0:
-        return -3 - zone.player * islands
-    return index if zone.centre else -2
+def _straighten(owner: NDArray[np.int16], lanes: dict[Link, Lane]) -> None:
+    """Make the zones of each link meet in a straight line across its lane."""
+    for link, (window, along, aside, reach) in lanes.items():
+        strip = (aside < 2) & (abs(along) < reach - 3)
+        owner[window][strip] = np.where(along < 0, link.one, link.other)[strip]
 
 
 def _grow(
@@ -101,81 +92,89 @@ def _grow(
 ) -> tuple[NDArray[np.int16], NDArray[np.float32]]:
     """Return the zone of each cell, and its fractal relief.
 
-    All zones grow at one pace, which noise speeds or slows, until they reach their size. A cell
-    goes to the first to arrive: the result of growing in turn, without taking the turns.
+    All zones grow as octagons at one pace, which noise speeds or slows, until they reach their
+    size. A cell goes to the first to arrive: the result of growing in turn, without the turns.
     """
     shape = (canvas.size, canvas.size)
     owner, relief = np.full(shape, WATER, np.int16), np.zeros(shape, np.float32)
     arrival = np.full(shape, GROWTH, np.float32)
-    noise = _fractal(random)
-    shifts = random.uniform(0.25, 0.75, (len(plan.zones), 2, 2)) @ np.array([1, 1j]) * NOISE_SPAN
+    noise, sides = _fractal(random), shores(plan.seats)
+    shifts = random.uniform(MARGIN, NOISE_SPAN - MARGIN, (len(plan.zones), 4))
+    paces, hills = shifts.view(np.complex128).T
+    coast = canvas.size / canvas.unit / 2 - SHORE
     for index, zone in enumerate(plan.zones):
-        window, offsets = canvas.around(zone.centre, zone.radius + GROWTH + 3 * RAGGEDNESS)
-        own = plan.seats[zone.player].undo(offsets)
-        pace, hills = (_sample(noise, own + s) for s in shifts[zone.number if alike else index])
-        # Growth slows near the edge of the map, so that the coast there is not a straight line.
-        place = offsets + zone.centre
-        to_edge = canvas.size / canvas.unit / 2 - np.maximum(abs(place.real), abs(place.imag))
-        time = abs(offsets) - zone.radius + RAGGEDNESS * pace
-        first = (time < arrival[window]) & (to_edge > SHORE / 2 + np.maximum(pace, 0))
-        arrival[window][first], owner[window][first] = time[first], index
-        relief[window][first] = hills[first]
+        if zone.role == "water":
+            continue
+        seat, reach = plan.seats[zone.player], zone.radius + GROWTH + 2 * RAGGEDNESS
+        window, offsets = canvas.around(zone.centre, 1.2 * reach)
+        own, centre = seat.undo(offsets), seat.undo(zone.centre)
+        x, y = abs(own.real), abs(own.imag)
+        pace = _sample(noise, own + paces[zone.number]).clip(-2, 2)
+        time = (
+            np.maximum(np.maximum(x, y), (x + y) * (0.7 if zone.number else 0.6))
+            + RAGGEDNESS * pace
+        )
+        time = (time - zone.radius).astype(np.float32)
+        first = time < arrival[window]
+        # Every copy stops at the sides of the map that any copy meets, on a ragged line.
+        for side in sides:
+            if (room := coast - dot(centre, side)) < 1.2 * reach + 2:
+                first &= dot(own, side) < room - np.maximum(pace, 0)
+        arrival[window][first] = time[first]
+        owner[window][first] = index if zone.centre else zone.number
+        hill = hills[zone.number if alike or zone.number <= FRONT else index]
+        relief[window][first] = _sample(noise, own[first] + hill)
     return owner, relief
 
 
 def _fractal(random: np.random.Generator) -> NDArray[np.float32]:
-    """Return a square of noise with deviation 1, in which each octave is weaker than the last."""
+    """Return a square of noise with a deviation near 1. Each octave is weaker than the last."""
     total = np.zeros((NOISE_SAMPLES, NOISE_SAMPLES), np.float32)
-    for side, strength in ((10, 1), (20, 0.5), (40, 0.2)):
+    for side, strength in ((15, 1), (30, 0.5), (60, 0.15)):
         coarse = Image.fromarray(random.standard_normal((side, side), np.float32))
         total += strength * np.asarray(coarse.resize(total.shape, Image.Resampling.BICUBIC))
-    return total / total.std()
+    return total
 
 
 def _sample(noise: NDArray[np.float32], points: Points) -> NDArray[np.float32]:
-    """Return the noise at points. Past its edge it goes on as its mirror image, with no seam."""
-    places = np.stack([points.imag, points.real]) * (NOISE_SAMPLES / NOISE_SPAN)
-    last = NOISE_SAMPLES - 1
-    row, column = abs(places.astype(np.int32) % (2 * last) - last)
-    return noise[row, column]
+    """Return the noise at points, which must be within its square."""
+    scale = NOISE_SAMPLES / NOISE_SPAN
+    return noise[(points.imag * scale).astype(np.intp), (points.real * scale).astype(np.intp)]
 
 
-def _inside(plateau: NDArray[np.int16], unit: float) -> NDArray[np.bool_]:
-    """Return the plateaus less a cliff round each, and less their thin tips."""
-    edge = plateau == WATER
-    for grid, marks in ((plateau, edge), (plateau.T, edge.T)):
-        differs = grid[1:] != grid[:-1]
-        marks[1:] |= differs
-        marks[:-1] |= differs
+def _edges(plan: Blueprint, owner: NDArray[np.int16]) -> NDArray[np.bool_]:
+    """Return the water, and the cells on both sides of each border that has a cliff."""
+    is_cliff = ~np.eye(len(plan.zones) + 1, dtype=np.bool_)
+    for one, other, _, kind in plan.links:
+        is_cliff[one, other] = is_cliff[other, one] = kind != "open"
+    edge = owner == WATER
+    for grid, marks in ((owner, edge), (owner.T, edge.T)):
+        parted = grid[1:] != grid[:-1]
+        parted[parted] = is_cliff[grid[1:][parted], grid[:-1][parted]]
+        marks[1:] |= parted
+        marks[:-1] |= parted
+    return edge
+
+
+def _inside(edge: NDArray[np.bool_], cliff: NDArray[np.float32], unit: float) -> NDArray[np.bool_]:
+    """Return the plateaus less their thin tips, and less a cliff of the given widths round each."""
     everywhere = np.ones_like(edge)
-    core = flood(everywhere, np.flatnonzero(edge), limit=3 * unit - 0.5).owner < 0
-    return (flood(everywhere, np.flatnonzero(core), limit=2.3 * unit).owner >= 0) & ~edge
+    depth = (cliff + ROUNDING) * unit - 0.5
+    core = flood(everywhere, np.flatnonzero(edge), limit=depth.max() + 1).distance > depth
+    return (flood(everywhere, np.flatnonzero(core), limit=ROUNDING * unit).owner >= 0) & ~edge
 
 
-def _strip(
-    plan: Blueprint, link: Link, canvas: Canvas
-) -> tuple[tuple[slice, slice], NDArray[np.float64], NDArray[np.float64]]:
-    """Return a link's window, how far each cell is past its neck, and how far from its line."""
-    one, other = plan.zones[link.one], plan.zones[link.other]
-    way = other.centre - one.centre
-    gap = abs(way) - one.radius - other.radius
-    heading, reach = way / abs(way), gap / 2 + 3
-    neck = one.centre + heading * (one.radius + gap / 2)
-    window, offsets = canvas.around(neck, reach + link.width / 2 + 2)
-    turned = offsets / heading
-    return window, turned.real, np.hypot(np.maximum(abs(turned.real) - reach, 0), turned.imag)
-
-
-def _open(land: Land, plan: Blueprint, link: Link, canvas: Canvas) -> None:
-    """Cut a gate through the cliff on a link. Between levels it is a ramp."""
-    window, along, across = _strip(plan, link, canvas)
-    way = plan.zones[link.other].centre - plan.zones[link.one].centre
-    across = across - ((abs(way.real) + abs(way.imag)) / abs(way) - 1) * STEPS / canvas.unit
-    gate = (abs(along) < RAMP_LENGTH / 2) & (across < link.width / 2)
-    land.walkable[window] |= gate
-    low, high = plan.zones[link.one].level + 1, plan.zones[link.other].level + 1
-    if low != high:
-        flanks = (abs(along) < RAMP_LENGTH / 2) & (across < link.width / 2 + 1.5) & ~gate
-        land.walkable[window] &= ~flanks
-        land.flat[window] &= ~gate
+def _cut_gates(land: Land, plan: Blueprint, lanes: dict[Link, Lane]) -> None:
+    """Cut a gate through the cliff on each link. Between levels it is a ramp."""
+    for link, (window, along, aside, _) in lanes.items():
+        gate = (abs(along) < RAMP_LENGTH / 2) & (aside < 0)
+        low, high = plan.zones[link.one].level + 1, plan.zones[link.other].level + 1
+        land.walkable[window] |= gate
         land.height[window][gate] = low + (high - low) * (along[gate] / RAMP_LENGTH + 0.5)
+        if low != high:
+            land.flat[window] &= ~gate
+        if link.kind == "rocks":
+            land.rocks[window] |= gate & (abs(along) < ROCK_DEPTH / 2)
+    # Where two gates overlap, the walls at their sides stay.
+    for window, along, aside, _ in lanes.values():
+        land.walkable[window] &= (abs(along) >= RAMP_LENGTH / 2) | (aside < 0) | (aside >= 1.5)

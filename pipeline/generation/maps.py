@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bases.sites import find_sites
 from pipeline.errors import TerrainError
-from pipeline.generation.land import Canvas, Land, grow_land
-from pipeline.generation.plan import BASE_RADIUS, Blueprint, draw_plan
-from pipeline.generation.resources import facing, lay_base
+from pipeline.generation.canvas import Canvas
+from pipeline.generation.fairness import is_playable
+from pipeline.generation.ladder import GROUND, RUSH, is_like_ladder
+from pipeline.generation.land import Land, grow_land
+from pipeline.generation.neutrals import lay_rocks, lay_tower, lookout
+from pipeline.generation.plan import Blueprint, draw_plan
+from pipeline.generation.resources import PATCHES, facing, lay_base
+from pipeline.generation.seats import seat_players
+from pipeline.generation.zones import BASE_RADIUS, FRONT
 from pipeline.grid.flood import flood
 from pipeline.model import checks
 from pipeline.model.objects import MapObject
@@ -21,8 +26,6 @@ SYMMETRIES = ("none", "rotate", "mirror")
 MAX_SIZE = 4096
 #: The usual side of a map for each number of players, in the plan's units.
 ROOMY = {2: 128, 3: 160, 4: 160, 5: 192, 6: 208, 7: 224, 8: 240}
-#: The most that one player's way to the nearest enemy may be longer than another's.
-FAIR = 1.07
 MOST_PLANS, MOST_MAPS = 400, 40
 
 
@@ -49,7 +52,7 @@ def generate(
         raise TerrainError(f"a mirrored map needs an even number of players, not {players}")
     # The cells in a unit at which a hall, its resources and a cliff just fit in a base's zone.
     hall = max(rules.hall_width, rules.hall_height)
-    least_unit = (hall / 2 + rules.resource_gap + 6.5 * rules.tile) / BASE_RADIUS
+    least_unit = (hall / 2 + rules.resource_gap + 5.5 * rules.tile) / BASE_RADIUS
     tiles = (ROOMY[players] + 4 * players * bool(islands)) * least_unit / rules.tile
     usual = math.ceil(tiles / 8) * 8 * rules.tile
     size = checks.whole("size", usual if size is None else size, 1, MAX_SIZE)
@@ -59,12 +62,16 @@ def generate(
     canvas = Canvas(size, least_unit * max(size / usual, 1) ** 0.7)
 
     random, built = np.random.default_rng(seed), 0
+    seats, half = seat_players(players, symmetry == "mirror"), size / canvas.unit / 2
+    for_ladder = players == 2 and size == usual and not islands
+    rush = (RUSH[0] * canvas.unit, RUSH[1] * canvas.unit) if for_ladder else (0, math.inf)
     for _ in range(MOST_PLANS):
-        plan = draw_plan(random, players, size / canvas.unit / 2, islands, symmetry == "mirror")
-        if plan is None:
+        plan = draw_plan(random, seats, half, islands, is_sc2=rules.name == "sc2")
+        if plan is None or (for_ladder and not is_like_ladder(plan)):
             continue
         terrain = _build(random, plan, canvas, least_unit, islands, symmetry, rules)
-        if _is_playable(terrain, plan, islands):
+        has_room = not for_ladder or GROUND[0] <= terrain.walkable.mean() <= GROUND[1]
+        if has_room and is_playable(terrain, plan, islands, rush):
             return terrain
         if (built := built + 1) == MOST_MAPS:
             break
@@ -82,32 +89,42 @@ def _build(
     profile: Profile,
 ) -> Terrain:
     size, players = canvas.size, len(plan.seats)
-    pad = BASE_RADIUS * least_unit / canvas.unit
     # A half turn and a mirror map the grid onto itself. There half is made, and the rest copied.
     exact = symmetry != "none" and players % 2 == 0
     pads, objects = {}, []
+    tower = lookout(plan) if profile.name == "sc2" else None
     for index, zone in enumerate(plan.zones):
-        if zone.role != "field":
+        is_made = not exact or zone.player < players // 2
+        if zone.role in PATCHES:
             direction = facing(plan, index)
-            centre = zone.centre + direction * (zone.radius - pad) * 0.7
+            pad = min(zone.radius + 0.6, BASE_RADIUS + 1.5) * least_unit / canvas.unit
+            centre = zone.centre + direction * max(zone.radius - pad, 0) * 0.6
             pads[index] = centre, pad
-            if not exact or zone.player < players // 2:
+            # The hall stands forward, which leaves room behind its minerals.
+            hall = canvas.to_cells(centre - direction * pad / 8)
+            if is_made:
                 handed = -1 if plan.seats[zone.player].flipped else 1
-                in_cells = centre * canvas.unit + size / 2 * (1 + 1j)
-                objects += lay_base(zone.role, in_cells, direction, handed, profile)
-    land = grow_land(random, plan, canvas, pads, islands, alike=symmetry != "none")
+                objects += lay_base(zone.role, hall, direction, handed, profile)
+        if zone.number == FRONT:
+            pads[index] = zone.centre, zone.radius - 0.5
+        if zone.number == tower and is_made:
+            objects.append(lay_tower(canvas.to_cells(zone.centre)))
+    land = grow_land(random, plan, canvas, pads, alike=symmetry != "none")
     if exact:
         turned = symmetry == "rotate"
-        land = Land(*(_copy_half(grid, turned) for grid in land))
+        land = Land(*(_symmetric(grid, turned, players) for grid in land))
         objects += [o._replace(x=size - o.x, y=size - o.y if turned else o.y) for o in objects]
     return _terrain(land, objects, islands, profile)
 
 
-def _copy_half(grid: NDArray[Any], turned: bool) -> NDArray[Any]:
-    """Return a grid in which each cell and its twin have the value of the first of the two."""
-    flip = np.s_[::-1, ::-1] if turned else np.s_[:, ::-1]
+def _symmetric(grid: NDArray[Any], turned: bool, players: int) -> NDArray[Any]:
+    """Return a grid in which each cell and its twins have the value of the first of them."""
+    moves: Any = (np.flip, np.rot90) if turned else (np.fliplr, np.flipud)
     order = np.arange(grid.size, dtype=np.int32).reshape(grid.shape)
-    return np.where(order <= order[flip], grid, grid[flip])
+    for move in moves[: 1 if players % 4 else 2]:
+        grid = np.where(order <= move(order), grid, move(grid))
+        order = np.minimum(order, move(order))
+    return grid
 
 
 def _terrain(land: Land, objects: list[MapObject], islands: bool, profile: Profile) -> Terrain:
@@ -117,25 +134,7 @@ def _terrain(land: Land, objects: list[MapObject], islands: bool, profile: Profi
     walkable = flood(land.walkable, used).owner >= 0
     flat = (walkable & land.flat).reshape(size // tile, tile, -1, tile).all(axis=(1, 3))
     height = np.rint(land.height * max(2 * profile.level_step, 4))
+    objects = objects + lay_rocks(land.rocks & walkable)
     scale = 8 if profile.name == "broodwar" else 1
     objects = [o._replace(**{k: getattr(o, k) * scale for k in o._fields[1:5]}) for o in objects]
     return Terrain(walkable, flat, height, objects, profile, scale)
-
-
-def _is_playable(terrain: Terrain, plan: Blueprint, islands: bool) -> bool:
-    """Say whether each planned base is found and can be walked to, and the starts are fair."""
-    sites, unserved = find_sites(terrain)
-    planned = sum(zone.role != "field" for zone in plan.zones)
-    served = sum(len(site.resources) for site in sites) + len(plan.seats)
-    if unserved or len(sites) != planned or served != len(terrain.objects):
-        return False
-    if not terrain.walkable.ravel()[terrain.footprints.cells].all():
-        return False
-    cells = terrain.frame.cells([site.position for site in sites])
-    is_start = np.array([site.is_start for site in sites])
-    passable = terrain.passable()
-    ways = np.array([flood(passable, [cell]).distance.ravel()[cells] for cell in cells[is_start]])
-    to_enemy = np.sort(ways[:, is_start])[:, 1]
-    if islands:
-        return bool(np.isinf(to_enemy).all() and (np.isfinite(ways).sum(axis=1) >= 3).all())
-    return bool(np.isfinite(ways).all() and to_enemy.max() <= FAIR * to_enemy.min())

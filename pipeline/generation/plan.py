@@ -1,227 +1,254 @@
-"""The plan of a map: round zones at three levels, and the links between them.
+"""The plan of a map: every player's copy of one share of zones, and the links between them."""
 
-One player's share is drawn and every other player gets a turned or mirrored copy. Points are
-complex numbers from the middle of the map, in units of which a base needs a radius of 12.
-"""
-
-import cmath
+import heapq
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import combinations
-from typing import NamedTuple, SupportsInt
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-BASE_RADIUS = 12.0
-#: The water kept round the map.
-SHORE = 2.0
-#: The most that two linked zones may be apart, and the least between two players' islands.
-LONGEST_LINK = 9.0
-STRAIT = 9.0
-#: The width of an entrance to each kind of zone. A link has the narrower of its two.
-WIDTHS = {"main": 4.0, "natural": 6.0, "expansion": 7.0, "field": 8.5}
+from pipeline.generation.seats import Seat, dot, heading, length
+from pipeline.generation.zones import FRONT, MAIN, NATURAL, Share, Zone, neck
 
-type Points = NDArray[np.complex128]
-
-
-class Seat(NamedTuple):
-    """How the drawn share is moved to one player: flipped about the x axis or not, then turned."""
-
-    turn: complex
-    flipped: bool
-
-    def place(self, points: Points) -> Points:
-        return self.turn * (np.conj(points) if self.flipped else points)
-
-    def undo(self, points: Points) -> Points:
-        return np.conj(points / self.turn) if self.flipped else points / self.turn
-
-
-class Zone(NamedTuple):
-    #: "main", "natural", "expansion", "field" (which has no resources) or "water".
-    role: str
-    centre: complex
-    radius: float
-    level: int
-    player: int = 0
-    #: The copies of one drawn zone share this number.
-    number: int = 0
+#: The widths of the main's ramp of the same in StarCraft II, and of the natural's entrance.
+RAMP, SC2_RAMP, ENTRANCE = 3.0, 2.0, 6.0
+#: The narrowest and the widest of the other gates, and the most that linked zones may be apart.
+NARROW, WIDE, LONGEST_LINK = 5.0, 9.5, 12.0
+#: A wall or rocks close short cuts until the way to the enemy is this long, or this many times as
+#: long as by air.
+RUSH, DETOUR = 160.0, 1.85
+#: For each player: the most short cuts that are closed, and the most rocks.
+CUTS, ROCKS = 4, 3
+#: The most zones that no cliff parts.
+LONGEST_PLATEAU = 3
 
 
 class Link(NamedTuple):
     one: int
     other: int
     width: float
+    #: "gate", "rocks" (a gate that they close) or "open" (no cliff parts the zones).
+    kind: str = "gate"
+
+
+#: A link and its copies, which are taken or left together.
+type Twins = tuple[Link, ...]
 
 
 class Blueprint(NamedTuple):
     seats: list[Seat]
+    #: Player after player. Each has a copy of a zone in the middle, but links lead to the first.
     zones: list[Zone]
     links: list[Link]
 
 
 def draw_plan(
-    random: np.random.Generator, players: int, half: float, islands: bool, mirror: bool
+    random: np.random.Generator, seats: list[Seat], half: float, islands: bool, is_sc2: bool
 ) -> Blueprint | None:
     """Return a plan for a map that reaches `half` each way, or None if this try found no room."""
-    seats = _seats(players, mirror)
-    share = _Share(random, seats, half, islands).draw()
+    share = Share(random, seats, half, islands).draw()
     if share is None:
         return None
-    zones = _copies(share, seats)
-    links = _links(zones, islands)
-    # The players must be joined round the middle as well: a map needs more than one way to attack.
-    round_about = _joined([link for link in links if all(zones[i].centre for i in link[:2])])
-    if not islands and not round_about.issuperset(range(0, len(zones), len(share))):
+    network = _Network(random, seats, share, islands, SC2_RAMP if is_sc2 else RAMP)
+    if not network.is_sound():
         return None
-    joined = {zones[index].number for index in _joined(links)}
-    # What nobody could walk to stays water, unless it is an island to expand to.
-    kept = [z for n, z in enumerate(share) if n in joined or (islands and z.role == "expansion")]
-    zones = _copies(kept, seats)
-    has_third = any(share[number].role == "expansion" for number in joined)
-    return Blueprint(seats, zones, _links(zones, islands)) if has_third else None
+    if not islands:
+        network.lengthen_rush(rocks=is_sc2)
+    if is_sc2:
+        network.add_rocks()
+    network.open_up()
+    return network.blueprint()
+
+
+class _Network:
+    """The zones of all players, and the links that are chosen so far."""
+
+    def __init__(
+        self,
+        random: np.random.Generator,
+        seats: list[Seat],
+        share: list[Zone],
+        islands: bool,
+        ramp: float,
+    ) -> None:
+        self.random, self.seats, self.count, self.islands = random, seats, len(share), islands
+        self.zones = [
+            zone._replace(centre=seat.place(zone.centre), player=player, number=number)
+            for player, seat in enumerate(seats)
+            for number, zone in enumerate(share)
+        ]
+        self.home = (*self._twins(MAIN, NATURAL, ramp), *self._twins(NATURAL, FRONT, ENTRANCE))
+        self.chosen: list[Twins] = []
+        self._choose(self._candidates())
+        self._drop_dead_ends()
+        self.reached = _joined(self._links())
+
+    def _twins(self, one: int, other: int, width: float) -> Twins:
+        """Return a link from one of the first player's zones, as each player has it."""
+        links: dict[frozenset[int], Link] = {}
+        for player, seat in enumerate(self.seats):
+            ends = []
+            for zone in (self.zones[one], self.zones[other]):
+                owner = (player + (-zone.player if seat.flipped else zone.player)) % len(self.seats)
+                ends.append(owner * self.count * bool(zone.centre) + zone.number)
+            links.setdefault(frozenset(ends), Link(ends[0], ends[1], width))
+        return tuple(links.values())
+
+    def _candidates(self) -> list[Twins]:
+        """Return the links that have room for a gate: first those of fronts, then of bases."""
+        zones = self.zones
+        centres, radii = np.array([z.centre for z in zones]), np.array([z.radius for z in zones])
+        ranked: dict[frozenset[frozenset[int]], tuple[float, Twins]] = {}
+        for one, first in enumerate(zones[FRONT : self.count], FRONT):
+            gaps = length(centres - first.centre) - radii - first.radius
+            for other in np.flatnonzero(
+                (gaps <= LONGEST_LINK) & (centres != first.centre)
+            ).tolist():
+                second = zones[other]
+                if second.number < one or (second.player and (self.islands or not second.centre)):
+                    continue
+                others = (centres != first.centre) & (centres != second.centre)
+                aside = (length(centres - neck(first, second)) - radii)[others].min()
+                # The walls of the zones on either side take their part of the gap between them.
+                room = 1.6 * aside - gaps[other] / 4 - 3.3
+                if room >= NARROW:
+                    twins = self._twins(one, other, min(room, self.random.uniform(7.2, WIDE)))
+                    rank = (first.role == second.role) - 2 * (one == FRONT) + self.random.uniform()
+                    ranked.setdefault(frozenset(frozenset(k[:2]) for k in twins), (rank, twins))
+        return [twins for _, twins in sorted(ranked.values())]
+
+    def _choose(self, candidates: list[Twins]) -> None:
+        """Take each link that leaves a field some walls, and a base one side for its resources."""
+        exits: dict[int, list[complex]] = defaultdict(list)
+        for twins in candidates:
+            new: dict[int, list[complex]] = defaultdict(list)
+            for one, other, *_ in twins:
+                way = heading(self.zones[other].centre - self.zones[one].centre)
+                new[one].append(way)
+                new[other].append(-way)
+            own = [index for index in new if index < self.count]
+            if all(_can_have(self.zones[index], exits[index] + new[index]) for index in own):
+                self.chosen.append(twins)
+                for index in own:
+                    exits[index] += new[index]
+
+    def _drop_dead_ends(self) -> None:
+        """Leave out each field that leads nowhere."""
+        while True:
+            ends = Counter(end for link in self._links() for end in link[:2])
+            dead = {i for i, count in ends.items() if count == 1 and self.zones[i].role == "field"}
+            kept = [twins for twins in self.chosen if dead.isdisjoint(twins[0][:2])]
+            if kept == self.chosen:
+                return
+            self.chosen = kept
+
+    def _links(self) -> list[Link]:
+        return [*self.home, *(link for twins in self.chosen for link in twins)]
+
+    def _passable(self) -> list[Link]:
+        return [link for link in self._links() if link.kind != "rocks"]
+
+    def is_sound(self) -> bool:
+        """Say whether there is a third base, and more than one way out and to the enemy."""
+        links = self._passable()
+        if _joined(links) != self.reached or sum(FRONT in link[:2] for link in links) < 3:
+            return False
+        if not any(self.zones[index].role == "expansion" for index in self.reached):
+            return False
+        round_about = _joined([k for k in links if all(self.zones[i].centre for i in k[:2])])
+        return self.islands or round_about.issuperset(range(0, len(self.zones), self.count))
+
+    def _close(self, twins: Twins, with_rocks: bool) -> bool:
+        """Wall a link up, or block it with rocks, if the plan can do without it."""
+        before, rocks = self.chosen, tuple(link._replace(kind="rocks") for link in twins)
+        self.chosen = [other for other in before if other != twins] + [rocks] * with_rocks
+        if not (is_sound := self.is_sound()):
+            self.chosen = before
+        return is_sound
+
+    def lengthen_rush(self, rocks: bool) -> None:
+        """Close short cuts to the enemy. With `rocks`, the first can be opened again."""
+        mains = np.array([zone.centre for zone in self.zones[:: self.count]])
+        wanted = min(RUSH, DETOUR * length(mains[1:] - mains[0]).min())
+        for cut in range(CUTS):
+            distance, way = self._rush()
+            # A cut near a front would cost it a way out.
+            middle_first = sorted(range(len(way)), key=lambda n: abs(2 * n + 1 - len(way)))
+            cuts = [twins for n in middle_first for twins in self.chosen if way[n] in twins]
+            if distance >= wanted or not any(
+                self._close(twins, rocks and not cut) for twins in cuts
+            ):
+                break
+
+    def _rush(self) -> tuple[float, tuple[Link, ...]]:
+        """Return the length and the links of the shortest way to an enemy, from neck to neck."""
+        exits = defaultdict(list)
+        for link in self._passable():
+            at = neck(self.zones[link.one], self.zones[link.other])
+            exits[link.one].append((link, link.other, at))
+            exits[link.other].append((link, link.one, at))
+        queue: list[tuple[float, tuple[Link, ...], int, complex]]
+        queue, seen = [(0.0, (), MAIN, self.zones[MAIN].centre)], set()
+        while True:
+            distance, way, here, place = heapq.heappop(queue)
+            if here != MAIN and self.zones[here].role == "main":
+                return distance + length(self.zones[here].centre - place), way
+            if (here, place) not in seen:
+                seen.add((here, place))
+                for link, there, at in exits[here]:
+                    if at != place:
+                        step = (distance + float(length(at - place)), (*way, link), there, at)
+                        heapq.heappush(queue, step)
+
+    def add_rocks(self) -> None:
+        """Block the narrowest gates that can be spared, at most one to a zone."""
+        for twins in sorted(self.chosen, key=lambda twins: twins[0].width):
+            rocks = [link for link in self._links() if link.kind == "rocks"]
+            if len(rocks) >= ROCKS * len(self.seats):
+                break
+            if set(twins[0][:2]) <= self.reached - {end for link in rocks for end in link[:2]}:
+                self._close(twins, with_rocks=True)
+
+    def open_up(self) -> None:
+        """Join zones on one level into long plateaus. No three are joined round one corner."""
+        plateau = list(range(self.count))
+        for index, twins in enumerate(self.chosen):
+            one, other = (self.zones[end] for end in twins[0][:2])
+            ends = plateau[one.number], plateau[other.number]
+            is_flat = twins[0].kind == "gate" and one.level == other.level
+            is_chain = ends[0] != ends[1] and sum(map(plateau.count, ends)) <= LONGEST_PLATEAU
+            if is_flat and is_chain and one.centre and other.centre:
+                plateau = [ends[0] if number in ends else number for number in plateau]
+                self.chosen[index] = tuple(link._replace(kind="open") for link in twins)
+
+    def blueprint(self) -> Blueprint:
+        """Return the plan. What nobody could walk to is water, unless it is an island to take."""
+        numbers = {self.zones[index].number for index in self.reached}
+        zones = [
+            zone
+            if zone.number in numbers or (self.islands and zone.role == "expansion")
+            else zone._replace(role="water")
+            for zone in self.zones
+        ]
+        links = [link for link in self._links() if zones[link.one].number in numbers]
+        return Blueprint(self.seats, zones, links)
+
+
+def _can_have(zone: Zone, exits: list[complex]) -> bool:
+    """Say whether a zone can have links in these directions."""
+    if zone.role == "expansion":
+        return len(exits) <= 3 and all(dot(*pair) > -0.4 for pair in combinations(exits, 2))
+    return len(exits) <= (5 if zone.centre else math.inf)
 
 
 def _joined(links: list[Link]) -> set[int]:
     """Return the zones that links join to the first."""
-    joined = {0}
-    while more := {i for link in links if joined.intersection(link[:2]) for i in link[:2]} - joined:
-        joined |= more
+    neighbours = defaultdict(set)
+    for one, other, *_ in links:
+        neighbours[one].add(other)
+        neighbours[other].add(one)
+    joined, last = {MAIN}, {MAIN}
+    while last := {there for here in last for there in neighbours[here]} - joined:
+        joined |= last
     return joined
-
-
-def _copies(share: list[Zone], seats: list[Seat]) -> list[Zone]:
-    return [
-        zone._replace(centre=complex(seat.place(np.array(zone.centre))), player=player, number=n)
-        for player, seat in enumerate(seats)
-        for n, zone in enumerate(share)
-    ]
-
-
-def _seats(players: int, mirror: bool) -> list[Seat]:
-    """Return the seats. Mirrored ones pair up about lines, of which one is the y axis."""
-    step = 2 * math.pi / players
-    return [
-        Seat(1j * cmath.exp(1j * step * (player + mirror * player % 2)), mirror and player % 2 == 1)
-        for player in range(players)
-    ]
-
-
-class _Share:
-    """One player's zones, put down where neither they nor their copies overlap any other."""
-
-    def __init__(
-        self, random: np.random.Generator, seats: list[Seat], half: float, islands: bool
-    ) -> None:
-        self.random, self.seats, self.half, self.islands = random, seats, half, islands
-        self.zones: list[Zone] = []
-        self.points = random.uniform(-half, half, (3000, 2)) @ np.array([1, 1j])
-        copies = np.array([seat.place(self.points) for seat in seats])
-        # The radius that a zone could have at each point: first for the shore, then for others.
-        self.inland = half - SHORE - np.maximum(abs(copies.real), abs(copies.imag)).max(axis=0)
-        self.room = (abs(copies[1:] - copies[0]).min(axis=0) - STRAIT * islands) / 2
-
-    def draw(self) -> list[Zone] | None:
-        """Return the main, its natural, the field in front of that, and whatever else fits."""
-        random, points, inland = self.random, self.points, self.inland
-        whim = random.uniform(0, 1, len(points))
-        # The room is half the way to the nearest copy, so the players end up evenly spaced.
-        apart = self.room * (1 + 0.25 * whim) + abs(points) / 2 - inland
-        # On a crowded map the main and the natural shrink to the least that a base needs.
-        spare = np.clip(self.half**2 / len(self.seats) / 500 - 1.7, 0, 1)
-        main, natural = BASE_RADIUS + 1 + 3 * spare, BASE_RADIUS + spare
-        if not (
-            self._add("main", main, 2, apart)
-            and self._add("natural", natural, 1, 20 * whim - inland, self._beside(natural))
-            and self._add("field", 9, 0, 20 * whim + inland, self._beside(9))
-        ):
-            return None
-        front = self.zones[2].centre
-        middle = min(abs(zone.centre) - zone.radius for zone in self.zones)
-        if middle > 8 and not self.islands:
-            radius = min(middle, random.uniform(0.15, 0.25) * self.half)
-            self._take(Zone("field", 0j, radius, int(len(self.seats) < 5 and random.integers(2))))
-        # Expansions line the shore, which leaves the middle to the armies.
-        shore = inland < BASE_RADIUS + 9
-        third = self.half * shore - abs(points - front) - inland
-        if not self._add("expansion", BASE_RADIUS, random.integers(2), third):
-            return None
-        while self._add("expansion", BASE_RADIUS, random.integers(2), -self.room - inland, shore):
-            if random.integers(3):
-                self._add("water", 7, 0, -self.room - inland, inland < 10)
-        if self.half > 80 or self.islands:
-            self._add("expansion", BASE_RADIUS, 1, -self.room - inland)
-        for _ in range(round(self.half**2 / 2000 / len(self.seats))):
-            self._add("water", 8, 0, random.permutation(whim), abs(points - front) > 22)
-        for radius in (11, 8.5, 6):
-            level = int(radius > 10)
-            while self._add("field", radius, level, whim - self.room):
-                level = int(radius > 8 and not level and random.integers(2))
-        return [zone for zone in self.zones if zone.role != "water"]
-
-    def _beside(self, radius: float) -> NDArray[np.bool_]:
-        """Return the points at which a zone of this radius would be next to the last one."""
-        last = self.zones[-1]
-        return abs(self.points - last.centre) <= last.radius + radius + 2.5
-
-    def _add(
-        self,
-        role: str,
-        radius: float,
-        level: SupportsInt,
-        liking: NDArray[np.float64],
-        allowed: NDArray[np.bool_] | bool = True,
-    ) -> bool:
-        """Put a zone at the best-liked allowed point that has room, if there is one."""
-        fits = (np.minimum(self.room, self.inland) >= radius) & allowed
-        if fits.any():
-            best = np.argmax(np.where(fits, liking, -np.inf))
-            self._take(Zone(role, complex(self.points[best]), radius, int(level)))
-        return bool(fits.any())
-
-    def _take(self, zone: Zone) -> None:
-        self.zones.append(zone)
-        for player, seat in enumerate(self.seats):
-            centre = seat.place(np.array(zone.centre)) / self.seats[0].turn
-            keep_off = zone.radius + STRAIT * (self.islands and player > 0)
-            self.room = np.minimum(self.room, abs(self.points - centre) - keep_off)
-
-
-def _links(zones: list[Zone], islands: bool) -> list[Link]:
-    """Link each main to its natural, that to its field, and the other zones to their neighbours.
-
-    Links from fields to expansions or to the middle come first, then the shortest. The copies of
-    a link are taken or left together.
-    """
-    pairs = [(index, index + 1) for index, zone in enumerate(zones) if zone.number < 2]
-    centres, radii = np.array([z.centre for z in zones]), np.array([z.radius for z in zones])
-    # Each player has a copy of the middle zone, but one is enough to link to.
-    public = [i for i, z in enumerate(zones) if z.number > 1 and (z.centre or not z.player)]
-    copies: dict[tuple[int, float, int, int], list[tuple[int, int]]] = {}
-    for one, other in combinations(public, 2):
-        first, second = zones[one], zones[other]
-        way = second.centre - first.centre
-        gap = abs(way) - first.radius - second.radius
-        if gap > LONGEST_LINK or (islands and first.player != second.player):
-            continue
-        neck = first.centre + way / abs(way) * (first.radius + gap / 2)
-        others = (centres != first.centre) & (centres != second.centre)
-        if (abs(centres - neck) - radii)[others].min() > WIDTHS["expansion"] / 2:
-            low, high = sorted((first.number, second.number))
-            rank = (first.role == second.role) - (0 in (first.centre, second.centre))
-            key = (rank, round(gap, 6), low, high)
-            copies.setdefault(key, []).append((one, other))
-    entrances: Counter[int] = Counter()
-    for (_, _, *numbers), twins in sorted(copies.items()):
-        if all(entrances[n] < _most_entrances(zones[n]) for n in numbers):
-            pairs += twins
-            entrances.update(numbers)
-    return [Link(*pair, min(WIDTHS[zones[i].role] for i in pair)) for pair in pairs]
-
-
-def _most_entrances(zone: Zone) -> float:
-    """Return how many links a zone may have. Every player has a copy of those to the middle."""
-    if zone.role == "expansion":
-        return 2
-    return math.inf if zone.level == 0 else 3 if zone.centre else 1

@@ -1,29 +1,35 @@
-"""A base's hall, mineral line and geyser, laid out by a profile's building rules."""
+"""A base's hall, mineral line and geysers, laid out by a profile's building rules."""
 
 import cmath
 import math
 from functools import cache
+from itertools import product
 from statistics import fmean
 
 import numpy as np
 
 from pipeline.bases.halls import Rules
 from pipeline.generation.plan import Blueprint
+from pipeline.generation.seats import dot, heading
 from pipeline.model.objects import MapObject
 from pipeline.model.profiles import Profile
 
 #: The number of mineral patches at each kind of base.
 PATCHES = {"main": 8, "natural": 7, "expansion": 6}
 MINERALS, GAS = 1500, 2500
+#: By profile, the size in tiles of each of a base's geysers. Any other has one of 3 x 3.
+GEYSERS = {"broodwar": ((4, 2),), "sc2": ((3, 3), (3, 3))}
+
+type Sizes = tuple[tuple[int, int], ...]
 
 
 def facing(plan: Blueprint, index: int) -> complex:
     """Return the direction, as a unit number, that is farthest from a zone's entrances."""
     zone = plan.zones[index]
-    others = [one + other - index for one, other, _ in plan.links if index in (one, other)]
+    others = [one + other - index for one, other, *_ in plan.links if index in (one, other)]
     ways = [plan.zones[other].centre - zone.centre for other in others]
-    inward = sum(way / abs(way) for way in ways) or -zone.centre
-    return -inward / abs(inward)
+    outermost = min(product(map(heading, ways), repeat=2), key=lambda pair: dot(*pair), default=())
+    return heading(-sum(outermost) or zone.centre)
 
 
 def lay_base(
@@ -31,14 +37,14 @@ def lay_base(
 ) -> list[MapObject]:
     """Return the objects of a base whose hall is near `centre`, in cells.
 
-    The minerals lie in an arc in `direction`, with the geyser at the end that `handed` (1 or -1)
-    picks. A main has a start.
+    The minerals lie in an arc in `direction`, with a geyser at the end that `handed` (1 or -1)
+    picks, and any second at the other. A main has a start.
     """
     rules, tile = Rules.of(profile, True), profile.tile
     hall = _snapped("start", centre / tile, rules.width, rules.height)
     eighth = round(cmath.phase(direction) / (math.pi / 4)) % 8
-    geyser = (4, 2) if profile.name == "broodwar" else (3, 3)
-    line = _fair_line(PATCHES[role], geyser, eighth, handed, rules)
+    geysers = GEYSERS.get(profile.name, ((3, 3),))
+    line = _fair_line(PATCHES[role], geysers, eighth, handed, rules)
     objects = [hall, *(o._replace(x=o.x + hall.x, y=o.y + hall.y) for o in line)]
     return [
         o._replace(x=o.x * tile, y=o.y * tile, width=o.width * tile, height=o.height * tile)
@@ -48,26 +54,28 @@ def lay_base(
 
 @cache
 def _fair_line(
-    patches: int, geyser: tuple[int, int], eighth: int, handed: int, rules: Rules
+    patches: int, geysers: Sizes, eighth: int, handed: int, rules: Rules
 ) -> list[MapObject]:
     """Return a line that is about as far from its hall as those that face other ways.
 
     Patches and halls are not round, so lines differ in how many patches stand a tile back.
     """
-    usual = max(_mining_distance(_line(patches, 0, geyser, n, 1, rules)) for n in range(4))
-    lines = (_line(patches, back, geyser, eighth, handed, rules) for back in range(patches + 1))
+    usual = max(_mining_distance(_line(patches, 0, geysers, n, 1, rules)) for n in range(4))
+    lines = (_line(patches, back, geysers, eighth, handed, rules) for back in range(patches + 1))
     return min(lines, key=lambda line: abs(_mining_distance(line) - usual))
 
 
 @cache
 def _line(
-    patches: int, back: int, geyser: tuple[int, int], eighth: int, handed: int, rules: Rules
+    patches: int, back: int, geysers: Sizes, eighth: int, handed: int, rules: Rules
 ) -> list[MapObject]:
-    """Return a geyser and patches, in tiles from the centre of their hall."""
+    """Return geysers and patches, in tiles from the centre of their hall."""
     hall = _snapped("start", 0j, rules.width, rules.height)
     objects, stand_back = [hall], [*range(1, patches, 2), *range(0, patches, 2)][:back]
-    spread = np.linspace(-0.75, 0.75, patches).tolist()
-    wanted = [("geyser", geyser, 1.4, False)]
+    spread = (np.linspace(-0.09, 0.09, patches) * patches).tolist()
+    wanted = [
+        ("geyser", size, turn, False) for size, turn in zip(geysers, (1.2, -1.2), strict=False)
+    ]
     wanted += [("mineral", (2, 1), turn, n in stand_back) for n, turn in enumerate(spread)]
     for kind, (width, height), turn, is_back in wanted:
         ray, distance = cmath.exp(1j * (eighth * math.pi / 4 + handed * turn)), rules.gap
