@@ -25,7 +25,7 @@ MAX_STARTS = 16
 
 def write_compact(m: Map, path: Path) -> None:
     whole = analysis_of(m, MAX_TABLE)
-    for key in ("areas", "base_air_distances"):
+    for key in ("obstacles", "areas", "base_air_distances"):
         del whole[key]
     # Measures keep a hundredth of a cell, and directions as many decimals.
     decimals = max(2 - math.floor(math.log10(m.frame.cell_size)), 2)
