@@ -7,6 +7,108 @@ JOIN terrain.roles other ON other.map = own.map AND other.role = 'main'
 JOIN terrain.base_distances d ON (d.map, d.base_a, d.base_b) = (own.map, own.start, other.start)
 WHERE own.role = 'main';
 
+-- Returns what a worker walks at a base: the shortest line from the hall's edge to each resource's.
+-- Between centres, an oblong hall would seem farther from the resources at its ends.
+CREATE OR REPLACE FUNCTION terrain_data.mining_ways(map_name text, base integer)
+RETURNS SETOF geometry
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT ST_ShortestLine(
+        ST_Expand(b.geom, (m.settings ->> 'hall_width')::float8 * m.cell_size / 2,
+            (m.settings ->> 'hall_height')::float8 * m.cell_size / 2),
+        ST_Expand(o.geom, o.width / 2, o.height / 2)
+    )
+    FROM terrain.maps m
+    JOIN terrain_data.bases b ON b.map_id = m.fid AND b.id = base
+    JOIN terrain_data.objects o ON o.map_id = m.fid AND o.id = ANY (b.resources)
+    WHERE m.map = map_name;
+END;
+
+-- Returns the room in a main: the regions held, and all behind its entrances that has no base.
+-- So it does not matter whether a cut parts the main from a yard.
+CREATE OR REPLACE FUNCTION terrain_data.room_behind(
+    map_name text, held integer[], entrances integer[]
+) RETURNS TABLE (area float8, polygons geometry)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    WITH RECURSIVE inside (id) AS (
+        SELECT unnest(held)
+        UNION
+        SELECT beyond.id
+        FROM inside
+        JOIN terrain.maps m ON m.map = map_name
+        JOIN terrain_data.regions r ON (r.map_id, r.id) = (m.fid, inside.id)
+        JOIN terrain_data.chokepoints c ON c.map_id = m.fid AND c.id = ANY (r.chokepoints)
+        JOIN terrain_data.regions beyond
+            ON (beyond.map_id, beyond.id) = (m.fid, c.region_a + c.region_b - r.id)
+        WHERE c.id <> ALL (entrances) AND beyond.bases = '{}'
+            AND c.open_width >= (m.settings ->> 'min_gap')::float8 * m.cell_size
+    )
+    SELECT sum(r.buildable_area), ST_Collect(r.geom)
+    FROM terrain.regions r WHERE r.map = map_name AND r.id = ANY (ARRAY(SELECT id FROM inside));
+END;
+
+-- Returns the room round a base: the buildable tiles near its hall that have it as their nearest
+-- base over ground. A natural often lies open, so that where its region ends says little.
+CREATE OR REPLACE FUNCTION terrain_data.room_around(map_name text, base integer, hall geometry)
+RETURNS TABLE (area float8, polygons geometry)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    m terrain_data.maps := (SELECT own FROM terrain_data.maps own WHERE name = map_name);
+    t float8[] := m.transform;
+    tile integer := m.settings ->> 'tile';
+    -- The radius and the places are in cells.
+    radius float8 := (m.settings ->> 'mining_distance')::float8
+        + (m.settings ->> 'hall_width')::float8;
+    cell_area float8 := t[1] * t[5] - t[2] * t[4];
+    hall_x float8 := (t[5] * (ST_X(hall) - t[3]) - t[2] * (ST_Y(hall) - t[6])) / cell_area;
+    hall_y float8 := (t[1] * (ST_Y(hall) - t[6]) - t[4] * (ST_X(hall) - t[3])) / cell_area;
+    first_x integer := greatest(floor(hall_x - radius), 0);
+    last_x integer := least(ceil(hall_x + radius), m.width - 1);
+    first_y integer := greatest(floor(hall_y - radius), 0);
+    last_y integer := least(ceil(hall_y + radius), m.height - 1);
+BEGIN
+    RETURN QUERY
+    WITH rasters AS MATERIALIZED (
+        SELECT g.tile_row, g.tile_column, ST_DumpValues(g.rast, 1, false) AS is_buildable
+        FROM terrain_data.grids g
+        WHERE g.map_id = m.id AND g.name = 'buildable'
+            AND g.tile_row BETWEEN first_y / :RASTER_TILE AND last_y / :RASTER_TILE
+            AND g.tile_column BETWEEN first_x / :RASTER_TILE AND last_x / :RASTER_TILE
+    ),
+    -- A tile's middle cell stands for it. That must be the base's, and in a region.
+    near AS MATERIALIZED (
+        SELECT x, y
+        FROM generate_series(first_y / tile * tile + tile / 2, last_y, tile) y,
+            unnest('{closest_base,labels}'::text[]) grid,
+            terrain_data.runs_between(
+                m.id, terrain_data.strip_grid(grid), y * m.width + first_x, y * m.width + last_x
+            ) run,
+            generate_series(run.start - y * m.width, run.stop - y * m.width - 1) x
+        WHERE CASE grid WHEN 'labels' THEN run.value > 0 ELSE run.value = base END
+            AND x % tile = tile / 2
+            AND (x - tile / 2 + tile / 2.0 - hall_x) ^ 2 + (y - tile / 2 + tile / 2.0 - hall_y) ^ 2
+                <= radius ^ 2 + 1e-6
+        GROUP BY x, y HAVING count(*) = 2
+    ),
+    free AS (
+        SELECT x - tile / 2 AS x, y - tile / 2 AS y,
+            x - tile * row_number() OVER (PARTITION BY y ORDER BY x) AS stretch
+        FROM rasters r, LATERAL (
+            SELECT * FROM near
+            WHERE (y / :RASTER_TILE, x / :RASTER_TILE) = (r.tile_row, r.tile_column)
+                AND r.is_buildable[y % :RASTER_TILE + 1][x % :RASTER_TILE + 1] > 0 OFFSET 0
+        ) found
+    )
+    SELECT coalesce(sum(ST_Area(box)), 0) * abs(cell_area),
+        ST_Affine(ST_Simplify(ST_Union(box), 0), t[1], t[2], t[4], t[5], t[3], t[6])
+    FROM (
+        SELECT ST_MakeEnvelope(min(x), y, max(x) + tile, y + tile, m.srid)
+        FROM free GROUP BY y, stretch
+    ) stretches (box);
+END $$;
+
 -- Returns one start's measures, each with the place to look and the share by which starts may
 -- differ in it. A measure that does not apply, such as the way to a missing third, is NULL.
 -- `shape` is the thing measured. For a distance it is the straight line between the ends, and the
@@ -50,13 +152,14 @@ BEGIN
             FROM starts s, generate_series(1, length(s.distances) / 4) n GROUP BY n
         ) steps (n, mine, theirs), (SELECT transform FROM starts LIMIT 1) _ (t)
     ),
-    -- A base counts wholly for a start from 1.2 times as near as any other, and half if as near.
+    -- A base counts wholly for a start from twice as near as any other, and half if as near.
+    -- A steeper rule would turn a few steps' lead into a large share of a base.
     claims AS (
         SELECT b.geom, b.resources, b.minerals, b.gas, CASE
             WHEN b.id = own THEN 1
             WHEN mine = 'Infinity' OR b.is_start THEN 0
             WHEN theirs = 'Infinity' THEN 1
-            ELSE greatest(0, least(1, 0.5 + 5.5 * (theirs - mine) / nullif(theirs + mine, 0)))
+            ELSE greatest(0, least(1, 0.5 + 1.5 * (theirs - mine) / nullif(theirs + mine, 0)))
         END AS share
         FROM reach, LATERAL (
             SELECT * FROM terrain.bases b WHERE b.map = map_name AND b.id = reach.id OFFSET 0
@@ -71,14 +174,21 @@ BEGIN
             FROM terrain.chokepoints c WHERE c.map = map_name AND c.id = ANY (h.entrances)
         ) doors,
         LATERAL (
-            SELECT count(*), avg(ST_Distance(o.geom, h.geom)) AS distance,
-                ST_Centroid(ST_Collect(o.geom)) AS center, ST_Collect(o.geom) AS points,
-                ST_Collect(ST_MakeLine(h.geom, o.geom)) AS lines
+            SELECT count(*), ST_Centroid(ST_Collect(o.geom)) AS center, ST_Collect(o.geom) AS points
             FROM terrain.objects o WHERE o.map = map_name AND o.id = ANY (h.resources)
         ) mined,
         LATERAL (
-            SELECT sum(r.buildable_area) AS area, ST_Collect(r.geom) AS polygons
-            FROM terrain.regions r WHERE r.map = map_name AND r.id = ANY (h.regions)
+            SELECT avg(ST_Length(way)) AS distance, ST_Collect(way) AS lines
+            FROM terrain_data.mining_ways(map_name, h.base) way
+        ) ways,
+        LATERAL (
+            SELECT max(area) AS area, (array_agg(polygons))[1] AS polygons FROM (
+                SELECT * FROM terrain_data.room_behind(map_name, h.regions, h.entrances)
+                WHERE h.role = 'main'
+                UNION ALL
+                SELECT * FROM terrain_data.room_around(map_name, h.base, h.geom)
+                WHERE h.role = 'natural'
+            ) either
         ) room,
         LATERAL (
             VALUES
@@ -89,8 +199,8 @@ BEGIN
                 (5, 'entrance width', doors.width, 0.1, coalesce(doors.center, h.geom),
                     doors.lines),
                 (6, 'resources', mined.count, 0, coalesce(mined.center, h.geom), mined.points),
-                (7, 'mining distance', mined.distance, 0.05, coalesce(mined.center, h.geom),
-                    mined.lines)
+                (7, 'mining distance', ways.distance, 0.1, coalesce(mined.center, h.geom),
+                    ways.lines)
         ) m (n, name, value, tolerance, geom, shape)
     WHERE CASE h.role WHEN 'main' THEN m.n > 2 WHEN 'third' THEN m.n <= 2 ELSE true END
     UNION ALL
