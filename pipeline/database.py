@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pipeline.arguments import typed
 from pipeline.errors import TerrainError
-from pipeline.store import catalogue, statements
+from pipeline.store import catalogue, diff, statements
 from pipeline.store.catalogue import check_name
 from pipeline.store.files import query
 from pipeline.store.schema import ensure_current
@@ -138,6 +138,12 @@ class Database:
     def balance(self, name: str) -> list[dict[str, Any]]:
         """Return each measure of each start, as in the view `terrain.balance`."""
         return self.sql(query("show_balance").decode(), {"name": self.require(name)})
+
+    def diff(self, before: str, after: str) -> list[dict[str, Any]]:
+        """Return what changed from one stored map to another, as `terrain.diff` does in SQL."""
+        before, after = self.require(before), self.require(after)
+        with self.server.session() as connection:
+            return diff.changes_since(connection, diff.facts(connection, before), after)
 
     def sql(self, statement: str, parameters: Any = None) -> list[dict[str, Any]]:
         """Run and commit SQL, and return the last statement's rows. Geometry comes as shapely's."""

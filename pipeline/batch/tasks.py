@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     error: str = ""
     #: The share of the cells that are walkable, if a file was read.
     walkable: float | None = None
+    #: The rows of a diff from the map that was replaced, if the job asks for them.
+    changes: Sequence[dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Job:
     replace: bool = False
     #: Whether to replace even a map that this release made from the same input and settings.
     again: bool = False
+    #: Whether to find what changed in a map that is replaced.
+    compare: bool = False
 
     def __post_init__(self) -> None:
         self.tuned(Profile())

@@ -3,14 +3,15 @@
 import gc
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from pipeline.batch.tasks import Job, Outcome, Task, failure
 from pipeline.database import Database
+from pipeline.errors import TerrainError
 from pipeline.model.profiles import get_profile
 from pipeline.model.terrain import Terrain
-from pipeline.store import catalogue
+from pipeline.store import catalogue, diff
 from pipeline.store.server import Disconnected, Unreachable, Unusable
 from pipeline.version import VERSION
 
@@ -65,10 +66,20 @@ def _store(
         return Outcome(name, "unchanged", entry.counts, walkable=share)
     if is_one_of_many:
         import pipeline.batch.compiling  # noqa: F401 - only now, since it loads numba
+    before = changes = None
+    if job.compare and job.replace and entry and entry.is_whole:
+        with suppress(TerrainError), db.server.session() as connection:  # another may delete it
+            before = diff.facts(connection, name)
     m = db.analyze(terrain, name, job.replace) if terrain else _reanalyze(db, job, name)
+    if before:
+        # The map is stored, even if it cannot be compared, as in another coordinate system.
+        with suppress(TerrainError), db.server.session() as connection:
+            changes = diff.changes_since(connection, before, name)
     counts = len(m.regions), len(m.chokepoints), len(m.bases)
     was_only_loaded = entry and entry.is_whole and not job.replace
-    return Outcome(name, "unchanged" if was_only_loaded else "stored", counts, walkable=share)
+    return Outcome(
+        name, "unchanged" if was_only_loaded else "stored", counts, walkable=share, changes=changes
+    )
 
 
 def _is_done(entry: catalogue.Entry, job: Job, terrain: Terrain | None) -> bool:

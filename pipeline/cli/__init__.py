@@ -14,6 +14,7 @@ from pipeline.cli import (
     balance,
     bundle,
     db,
+    diff,
     export,
     generate,
     influence,
@@ -34,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"terrain {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (analyze, balance, bundle, db, export, generate, influence, path, query, render):
+    modules = analyze, balance, bundle, db, diff, export, generate, influence, path, query, render
+    for module in modules:
         module.register(commands)
     arguments = parser.parse_args(argv)
     try:

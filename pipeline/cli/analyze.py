@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import pipeline
+from pipeline.cli.diff import in_brief
 from pipeline.cli.options import add_reading_options, reading
 from pipeline.cli.tables import add_format_option, print_rows
 from pipeline.errors import TerrainError
@@ -23,7 +24,9 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser = _add_command(commands, analyze)
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a map, or a folder of maps")
     parser.add_argument("--name", help="by default, the file's stem or the folder's name")
-    parser.add_argument("--replace", action="store_true", help="replace a map of the same name")
+    parser.add_argument(
+        "--replace", action="store_true", help="replace a map of the same name; say what changed"
+    )
     add_reading_options(parser)
 
     parser = _add_command(commands, reanalyze)
@@ -64,6 +67,7 @@ def analyze(arguments: argparse.Namespace) -> int:
         reading=reading(arguments),
         replace=arguments.replace,
         again=is_one,
+        compare=is_one,
     )
     if arguments.name is not None:
         if not is_one:
@@ -116,6 +120,10 @@ def _report(outcomes: Any, failures: Sequence[Outcome], count: int, style: str) 
         rows = sorted(_row(o, style) for o in done if o.status != "failed")
         if rows or not count + len(failures):
             print_rows(COLUMNS, rows, style)
+        for outcome in done:
+            if outcome.changes is not None:  # CSV and JSON must stay whole
+                file = sys.stdout if style == "table" else sys.stderr
+                print("", *in_brief(outcome.changes), sep="\n", file=file)
         if done and count + len(failures) > 1:
             tally = Counter(outcome.status for outcome in done)
             parts = [f"{tally[status]} {status}" for status in ("stored", "unchanged", "failed")]
