@@ -7,8 +7,8 @@ JOIN terrain.roles other ON other.map = own.map AND other.role = 'main'
 JOIN terrain.base_distances d ON (d.map, d.base_a, d.base_b) = (own.map, own.start, other.start)
 WHERE own.role = 'main';
 
--- Returns what a worker walks at a base: the shortest line from the hall's edge to each resource's.
--- Between centres, an oblong hall would seem farther from the resources at its ends.
+-- Returns the shortest line from a hall's edge, where workers unload, to each of its resources.
+-- From its centre, an oblong hall would seem farther from the resources at its ends.
 CREATE OR REPLACE FUNCTION terrain_data.mining_ways(map_name text, base integer)
 RETURNS SETOF geometry
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -16,7 +16,7 @@ BEGIN ATOMIC
     SELECT ST_ShortestLine(
         ST_Expand(b.geom, (m.settings ->> 'hall_width')::float8 * m.cell_size / 2,
             (m.settings ->> 'hall_height')::float8 * m.cell_size / 2),
-        ST_Expand(o.geom, o.width / 2, o.height / 2)
+        o.geom
     )
     FROM terrain.maps m
     JOIN terrain_data.bases b ON b.map_id = m.fid AND b.id = base
@@ -199,7 +199,7 @@ BEGIN
                 (5, 'entrance width', doors.width, 0.1, coalesce(doors.center, h.geom),
                     doors.lines),
                 (6, 'resources', mined.count, 0, coalesce(mined.center, h.geom), mined.points),
-                (7, 'mining distance', ways.distance, 0.1, coalesce(mined.center, h.geom),
+                (7, 'mining distance', ways.distance, 0.08, coalesce(mined.center, h.geom),
                     ways.lines)
         ) m (n, name, value, tolerance, geom, shape)
     WHERE CASE h.role WHEN 'main' THEN m.n > 2 WHEN 'third' THEN m.n <= 2 ELSE true END

@@ -50,9 +50,9 @@ def test_balance_names_a_base_that_one_start_lacks(analyze, db):
     assert "nearest resources" in unequal(db, analyze(arena().replace(objects=kept)))
 
 
-def test_mining_distance_is_from_edge_to_edge(analyze, db):
+def test_mining_distance_is_from_the_halls_edge(analyze, db):
     m = analyze(
         np.ones((30, 30), bool),
         objects=[box("start", 10, 10, 5, 5), *(box("mineral", 18, y, 2, 1) for y in range(10, 15))],
     )
-    assert values(db, m, "main mining distance") == [3]
+    assert values(db, m, "main mining distance") == [4]
