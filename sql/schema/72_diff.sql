@@ -65,7 +65,8 @@ BEGIN
                 SELECT DISTINCT ON (rank) rank, measure, spread, tolerance, is_unequal,
                     geom::text AS shape,
                     -- If a start has no natural or third, the ground distance alone need say so.
-                    value IS NULL AND rank BETWEEN 20 AND 39 AND rank % 10 > 1 AS is_implied
+                    rank % 10 > 1 AND bool_or(value IS NULL AND rank IN (21, 31))
+                        OVER (PARTITION BY rank / 10) AS is_implied
                 FROM terrain.balance WHERE map = map_name ORDER BY rank, value NULLS FIRST, start
             ) b
         )
@@ -166,8 +167,8 @@ BEGIN
         WHERE a.side = 'a' AND b.side = 'b' AND a.hash <> b.hash
         UNION ALL
         SELECT CASE kind WHEN 'chokepoint' THEN 2 ELSE 3 END, coalesce(id_b, id_a), m.n, kind,
-            kind || ' ' || coalesce(id_b, id_a), m.change, m.name, m.before, m.after, key_a, key_b,
-            shape::geometry
+            coalesce(kind || ' ' || id_b, 'former ' || kind || ' ' || id_a), m.change, m.name,
+            m.before, m.after, key_a, key_b, shape::geometry
         FROM paired, LATERAL (
             SELECT 0, CASE WHEN id_a IS NULL THEN 'appeared' ELSE 'went' END, names[1], olds[1],
                 news[1]

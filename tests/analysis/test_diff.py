@@ -63,6 +63,14 @@ def test_rocks_close_a_chokepoint_and_cut_a_base_off(analyze, db, plain):
     assert [row[4] for row in rows if row[0] == "distance"] == [np.inf]
 
 
+def test_a_lost_natural_is_one_line_of_the_balance(analyze, db, plain):
+    ground = arena().walkable.copy()
+    ground[:, 55:57] = ground[:, 27:29] = False
+    rows = db.diff(plain.name, analyze(arena().replace(walkable=ground)).name)
+    assert [r["name"] for r in rows if "natural" in r["name"]] == ["natural ground distance"]
+    assert sum(row["name"].startswith("former chokepoint") for row in rows) == 2
+
+
 def test_a_base_is_followed_as_it_moves_and_missed_when_it_goes(analyze, db):
     def with_base(*xs):
         line = [box("mineral", x + 2 * n, 12, 2, 1, amount=900) for x in xs for n in range(5)]
