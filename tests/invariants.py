@@ -45,7 +45,11 @@ def _check_chokepoints(m):
     outlines = [set(map(tuple, shapely.get_coordinates(r.polygon).tolist())) for r in m.regions]
     for c in m.chokepoints:
         assert 0 < c.regions[0] < c.regions[1] <= len(m.regions)
-        assert np.isclose(c.width, c.line.length) and 0 <= c.open_width <= c.width
+        step = m.terrain.profile.width_step * m.frame.cell_size
+        assert np.isclose(
+            c.width, np.ceil(c.line.length / step - 1e-9) * step if step else c.line.length
+        )
+        assert 0 <= c.open_width <= c.width
         for end in c.line.coords:
             column, row = m.frame.to_grid(end).round()
             assert end in corners or column in (0, m.frame.columns) or row in (0, m.frame.rows)

@@ -5,6 +5,7 @@ A backup lists them in its manifest, with their SQL from pg_dump. Their rows are
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import psycopg
@@ -144,7 +145,14 @@ def restore(
             _make(connection, definition, replace)
     for name in extras.filled:
         if name not in present:
-            connection.execute(f"REFRESH MATERIALIZED VIEW {name}")
+            # Its query may fail on newer rows. It then stays empty, and says so when it is read.
+            with (
+                suppress(
+                    errors.NoDataFound, errors.ObjectNotInPrerequisiteState, psycopg.DataError
+                ),
+                connection.transaction(),
+            ):
+                connection.execute(f"REFRESH MATERIALIZED VIEW {name}")
     for name, value in extras.sequences:  # last and only onwards, since no rollback undoes it
         connection.execute(
             "SELECT setval(seqrelid, %(value)s) FROM pg_sequence "

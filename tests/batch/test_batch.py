@@ -118,7 +118,7 @@ def test_a_map_that_ends_its_workers_does_not_stop_the_rest(own, tmp_path):
 def test_an_unexpected_error_fails_its_map_alone_and_stores_nothing(own, tmp_path, monkeypatch):
     path = write_maps(tmp_path, 1) / "m00.npy"
     with monkeypatch.context() as patch:
-        patch.setattr("pipeline.store.writer.Writer.put_bases", lambda *_: 1 / 0)
+        patch.setattr("pipeline.store.writer.Writer.bases", lambda *_: 1 / 0)
         outcome = perform(own, Job(), Task("m", path))
     assert outcome.error == f"{path}: unexpected ZeroDivisionError: division by zero"
     assert contents(own.server.url()) == {}
