@@ -21,6 +21,9 @@ from pipeline.store.files import query
 from pipeline.store.server import Connection
 from pipeline.store.strips import from_strips
 
+#: Built-in profiles' settings in releases 0.1, where they have changed since.
+_OLD_DEFAULTS = {"broodwar": {"min_radius": 8}, "indoor": {"min_gap": 1}}
+
 
 @contextmanager
 def reading(connection: Connection, name: str) -> Iterator[Reader]:
@@ -42,13 +45,19 @@ class Reader:
         self._shape = self._map.height, self._map.width
 
     def terrain(self) -> Terrain:
+        """Return the input as its file reads today: a setting left at its default follows that."""
+        settings, is_old = self._map.settings, self._map.version.startswith("0.1.")
+        old = _OLD_DEFAULTS.get(settings["name"], {}) if is_old else {}
+        return self._terrain({k: v for k, v in settings.items() if (k, v) not in old.items()})
+
+    def _terrain(self, settings: dict[str, Any]) -> Terrain:
         stored, grids = self._map, self._grids(*INPUT_GRIDS)
         return Terrain(
             grids["walkable"].view(np.bool_),
             grids["buildable"].view(np.bool_),
             grids["height"],
             Table(MapObject, **self._columns("objects")),
-            stored.settings,
+            settings,
             transform=stored.transform,
             crs=stored.crs,
             y_up=stored.y_up,
@@ -57,7 +66,7 @@ class Reader:
 
     def record(self) -> Record:
         require(self._connection, self._map.name)
-        terrain = self.terrain()
+        terrain = self._terrain(self._map.settings)
         columns = {name: self._columns(name) for name in FEATURES}
         parts: dict[str, Any] = {name: Table(FEATURES[name], **columns[name]) for name in FEATURES}
         parts |= self._grids("clearance")

@@ -96,3 +96,17 @@ def test_a_release_that_is_still_connected_stops_writing_after_an_upgrade(own):
         with pytest.raises(pipeline.TerrainError, match="the database is newer"):
             write()
     assert own.maps() == ["m"]
+
+
+@pytest.mark.parametrize(
+    ("profile", "setting", "old"), [("broodwar", "min_radius", 8), ("indoor", "min_gap", 1)]
+)
+def test_a_map_stored_with_an_older_default_is_the_same_input(own, run, profile, setting, old):
+    terrain = rooms(0).replace(profile=profile)
+    own.analyze(terrain.replace(profile={"extends": profile, setting: old}), "m")
+    with pytest.raises(pipeline.TerrainError, match="other settings"):
+        own.analyze(terrain, "m")  # today that value is a choice
+    own.sql("UPDATE terrain_data.maps SET version = '0.1.2'")
+    assert getattr(own.analyze(terrain, "m").terrain.profile, setting) == old
+    assert run("reanalyze", "m")[0] == 0
+    assert own.analyze(terrain, "m").terrain.profile == terrain.profile
