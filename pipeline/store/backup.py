@@ -71,7 +71,7 @@ def write(
         theirs = Extras() if maps_only else extras.describe(connection, server.url())
         listed = connection.execute("SELECT id, name, digest FROM terrain_data.maps ORDER BY id")
         tables = {name: _columns(table) for name, table in _TABLES.items()}
-        described = theirs._asdict() if theirs.definitions else None
+        described = theirs._asdict() if theirs.definitions or theirs.systems else None
         manifest = Manifest(FORMAT, VERSION, schema.REVISION, tables, listed.fetchall(), described)
         sources = {name: _target(_identifier(name), columns) for name, columns in tables.items()}
         for index, (name, columns) in enumerate(theirs.tables):

@@ -6,10 +6,11 @@ A backup lists them in its manifest, with their SQL from pg_dump. Their rows are
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg import errors
+from psycopg.types.json import Json
 
 from pipeline.errors import TerrainError
 from pipeline.store import pg_dump, schema
@@ -40,6 +41,8 @@ class Extras(NamedTuple):
     filled: Sequence[str] = ()
     #: The schema in which the definitions look for PostGIS.
     postgis: str = "public"
+    #: The rows that were added to PostGIS's `spatial_ref_sys`.
+    systems: Sequence[dict[str, Any]] = ()
 
 
 class _Found(NamedTuple):
@@ -67,7 +70,7 @@ def describe(connection: Connection, url: str) -> Extras:
     everything = _find(connection)
     owned = {(f.catalogue, f.id): f for f in everything if f.is_owned and not f.is_ours}
     if not owned:
-        return Extras()
+        return Extras(systems=_added_systems(connection))
     others = {(f.catalogue, f.id): f for f in everything if (f.catalogue, f.id) not in owned}
     schemas = {f.schema for f in owned.values()}
     options = [f"--schema={name}" for name in schemas]
@@ -87,7 +90,35 @@ def describe(connection: Connection, url: str) -> Extras:
         [(f.name, f.last_value) for f in owned.values() if f.last_value is not None],
         [owned[key].name for key, _ in dumped if key in owned and owned[key].is_filled],
         schema.postgis(connection),
+        _added_systems(connection),
     )
+
+
+def _added_systems(connection: Connection) -> list[dict[str, Any]]:
+    """PostGIS keeps a WHERE clause that tells users' coordinate systems from its own."""
+    table = f"{schema.postgis(connection)}.spatial_ref_sys"
+    [(added,)] = connection.execute(
+        "SELECT extcondition[array_position(extconfig, %s::regclass::oid)] "
+        "FROM pg_extension WHERE extname = 'postgis'",
+        [table],
+    ).fetchall()
+    listed = connection.execute(f"SELECT to_json(s) FROM {table} s {added or 'LIMIT 0'}")
+    return [row for (row,) in listed]
+
+
+def _add_systems(connection: Connection, systems: Sequence[dict[str, Any]], replace: bool) -> None:
+    """It is an error if an SRID means something else here, since shapes would move."""
+    table, present = f"{schema.postgis(connection)}.spatial_ref_sys", _added_systems(connection)
+    for row in (row for row in systems if row not in present):
+        if replace:
+            connection.execute(f"DELETE FROM {table} WHERE srid = %s", [row["srid"]])
+        elif any(row["srid"] == other["srid"] for other in present):
+            raise TerrainError(f"SRID {row['srid']} differs here, and --replace overwrites it")
+        connection.execute(
+            f"INSERT INTO {table} SELECT * FROM json_populate_record(NULL::{table}, %s) "
+            "ON CONFLICT DO NOTHING",
+            [Json(row)],
+        )
 
 
 def left_out(connection: Connection) -> list[str]:
@@ -116,6 +147,7 @@ def restore(
     connection.execute(
         "SET LOCAL check_function_bodies = off; SET LOCAL standard_conforming_strings = on"
     )
+    _add_systems(connection, extras.systems, replace)
     listed = [Definition(*definition) for definition in extras.definitions]
     if schema.postgis(connection) != extras.postgis:
         listed = _with_postgis_here(connection, listed, extras.postgis)

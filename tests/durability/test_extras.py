@@ -120,3 +120,18 @@ def test_without_pg_dump_they_are_not_left_out_unasked(own, run, tmp_path, monke
     status, _, err = run("db", "backup", tmp_path / "b.zip")
     assert status == 1 and "public.notes" in err and not (tmp_path / "b.zip").exists()
     assert run("db", "backup", tmp_path / "b.zip", "--maps-only")[0] == 0
+
+
+def test_a_users_coordinate_system_comes_back(own, run, tmp_path):
+    mars = "+proj=longlat +R=3396190"
+    own.sql("INSERT INTO spatial_ref_sys (srid, proj4text) VALUES (990001, %s)", [mars])
+    own.sql("CREATE TABLE landers AS SELECT 'SRID=990001;POINT(1 2)'::geography(Point, 990001) g")
+    assert run("db", "backup", saved := tmp_path / "b.zip")[0] == 0
+    own.sql("DROP TABLE landers; DELETE FROM spatial_ref_sys WHERE srid = 990001")
+    assert run("db", "restore", saved)[0] == run("db", "restore", saved)[0] == 0
+    used = "SELECT proj4text FROM landers JOIN spatial_ref_sys ON srid = ST_SRID(g)"
+    assert own.sql(used) == [{"proj4text": mars}]
+    own.sql("UPDATE spatial_ref_sys SET proj4text = '+proj=longlat +R=1' WHERE srid = 990001")
+    assert "SRID 990001 differs" in run("db", "restore", saved)[2]
+    assert run("db", "restore", saved, "--replace")[0] == 0
+    assert own.sql(used) == [{"proj4text": mars}]
