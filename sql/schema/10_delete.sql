@@ -48,3 +48,29 @@ END $$;
 
 CREATE OR REPLACE TRIGGER delete_rows AFTER DELETE ON terrain_data.maps
 FOR EACH ROW EXECUTE FUNCTION terrain_data.delete_rows();
+
+-- TRUNCATE fires no row's trigger, and rows that it left would clash with those of new maps.
+CREATE OR REPLACE FUNCTION terrain_data.delete_all_rows() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    name text;
+BEGIN
+    FOR name IN SELECT jsonb_object_keys(terrain_data.count_rows(0)) UNION SELECT 'fields' LOOP
+        EXECUTE format('DELETE FROM terrain_data.%I', name);
+    END LOOP;
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE TRIGGER delete_all_rows AFTER TRUNCATE ON terrain_data.maps
+EXECUTE FUNCTION terrain_data.delete_all_rows();
+
+-- A map's other rows and its fields repeat its name, and a new one would hide them.
+CREATE OR REPLACE FUNCTION terrain_data.keep_name() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE feature_not_supported USING MESSAGE =
+        'a map cannot be renamed: store it again, with `terrain analyze FILE --name NAME`';
+END $$;
+
+CREATE OR REPLACE TRIGGER keep_name BEFORE UPDATE OF name ON terrain_data.maps
+FOR EACH ROW WHEN (OLD.name <> NEW.name) EXECUTE FUNCTION terrain_data.keep_name();

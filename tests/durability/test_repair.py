@@ -60,3 +60,16 @@ def test_tables_that_are_made_again_are_as_the_migrations_make_them(own, run):
     own.sql("DROP TABLE terrain_data.grids CASCADE")
     assert run("db", "upgrade")[0] == 0
     assert own.sql(layout) == before
+
+
+def test_truncating_the_maps_deletes_all_their_rows(own):
+    own.store_field("m", "labels", own.analyze(rooms(0), "m").labels)
+    own.sql("TRUNCATE terrain_data.maps RESTART IDENTITY")
+    assert own.analyze(rooms(1), "m").regions == own.map("m").regions
+    assert own.sql("SELECT field FROM terrain.fields") == []
+
+
+def test_a_map_is_not_renamed_by_hand(own, run):
+    own.analyze(rooms(0), "m")
+    assert "cannot be renamed" in run("sql", "UPDATE terrain_data.maps SET name = 'n'")[2]
+    assert own.maps() == ["m"]
