@@ -38,6 +38,13 @@ _PRESENT = """
 
 _POSTGIS = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'"
 
+#: How the server refuses to replace a view or function by one of another kind or form.
+_CLASHES = (
+    psycopg.errors.InvalidFunctionDefinition,
+    psycopg.errors.InvalidTableDefinition,
+    psycopg.errors.WrongObjectType,
+)
+
 _alembic_lock = threading.Lock()  # Alembic keeps its context in a global
 
 
@@ -139,7 +146,12 @@ def apply_sql(connection: Connection, repair: bool = False) -> None:
     """
     if _is_current(connection) and not repair:
         return
-    connection.execute(_script())
+    try:
+        with connection.transaction():
+            connection.execute(_script())
+    except _CLASHES:
+        _name_clash(connection)
+        raise
     listed = connection.execute(
         "SELECT p.oid::regprocedure::text FROM pg_proc p JOIN pg_language l ON l.oid = prolang "
         "WHERE lanname = 'plpgsql' AND pronamespace::regnamespace || '.' || proname = ANY(%s) "
@@ -150,6 +162,19 @@ def apply_sql(connection: Connection, repair: bool = False) -> None:
         "".join(f"ALTER FUNCTION {name} SET search_path FROM CURRENT;" for (name,) in listed)
     )
     connection.execute(sql.SQL("COMMENT ON SCHEMA terrain IS {}").format(_stamp()))
+
+
+def _name_clash(connection: Connection) -> None:
+    """Run the script in parts, since the server does not say which one a user's object blocks."""
+    for part in re.split(rb"(?m)^(?=CREATE OR REPLACE (?:FUNCTION|VIEW) )", _script()):
+        try:
+            connection.execute(part)
+        except _CLASHES as error:
+            name = re.split(rb"[\s(]", part)[4].decode()
+            raise TerrainError(
+                f"release {VERSION} needs the name {name}, which something of yours has "
+                f"({error.diag.message_primary}): rename that, with psql at `terrain db url`"
+            ) from None
 
 
 def postgis(connection: Connection) -> str:

@@ -110,3 +110,20 @@ def test_a_map_stored_with_an_older_default_is_the_same_input(own, run, profile,
     assert getattr(own.analyze(terrain, "m").terrain.profile, setting) == old
     assert run("reanalyze", "m")[0] == 0
     assert own.analyze(terrain, "m").terrain.profile == terrain.profile
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "rest"),
+    [
+        ("TABLE", "terrain.metrics", "AS SELECT 7 AS n"),
+        ("VIEW", "terrain.metrics", "AS SELECT 7 AS n"),
+        ("FUNCTION", "terrain.region_at", "(m text, p geometry) RETURNS integer RETURN 7"),
+    ],
+)
+def test_a_users_object_that_blocks_the_upgrade_is_named(first_format, empty_url, kind, name, rest):
+    first_format.execute(f"CREATE {kind} {name} {rest}")
+    with pytest.raises(pipeline.TerrainError, match=f"needs the name {name},"):
+        pipeline.connect(empty_url)
+    first_format.execute(f"ALTER {kind} {name} RENAME TO mine")
+    with pipeline.connect(empty_url) as db:
+        assert db.map("twin-valleys").regions
