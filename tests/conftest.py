@@ -1,7 +1,9 @@
 """Each run gets a database of its own, on TERRAIN_DATABASE_URL's server or the embedded one."""
 
 import itertools
+import os
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,11 @@ from benchmarks.timing import scratch_database
 from pipeline.cli import main
 from pipeline.store.server import Server
 from tests.shared import needs_maps
+
+# Kernels check their bounds here. numba would take them for the usual ones, so they are kept apart.
+if os.environ.setdefault("NUMBA_BOUNDSCHECK", "1") == "1":
+    _usual = os.environ.get("NUMBA_CACHE_DIR", Path(__file__).parents[1] / ".numba_cache")
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(_usual, "bounds-checked"))
 
 _numbers = itertools.count()
 

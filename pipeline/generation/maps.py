@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.generation.canvas import Canvas
 from pipeline.generation.fairness import is_playable
@@ -29,6 +30,7 @@ ROOMY = {2: 128, 3: 160, 4: 160, 5: 192, 6: 208, 7: 224, 8: 240}
 MOST_PLANS, MOST_MAPS = 400, 40
 
 
+@typed
 def generate(
     players: int = 2,
     size: int | None = None,
@@ -45,7 +47,7 @@ def generate(
     """
     rules = get_profile(profile)
     players, seed = checks.whole("players", players, 2, 8), checks.whole("seed", seed, 0, 2**64 - 1)
-    symmetry = "none" if symmetry is None else symmetry
+    symmetry, islands = "none" if symmetry is None else symmetry, bool(islands)
     if symmetry not in SYMMETRIES:
         raise TerrainError(f"symmetry must be {', '.join(SYMMETRIES)}, not {symmetry!r:.60}")
     if symmetry == "mirror" and players % 2:

@@ -85,10 +85,23 @@ def test_output_with_no_seal_is_known_by_its_layout(db, tmp_path, monkeypatch, s
     m, path = analysed(db), tmp_path / f"a{suffix}"
     monkeypatch.setattr(seals, "seal", lambda path: None)
     monkeypatch.setattr("pipeline.export.text.VERSION", "0.1.2")
-    write(m, path)
-    write(m, path)
+    for _ in range(2):
+        write(m, path)
+        if suffix == ".gpkg":
+            drop_newer_columns(path)
     edit(path)
     assert_is_kept(m, path)
+
+
+def drop_newer_columns(path):
+    with closing(sqlite3.connect(path, autocommit=True)) as package:
+        package.execute("PRAGMA writable_schema = ON")  # its triggers call functions of GDAL's
+        added = package.execute(
+            "SELECT table_name, name FROM gpkg_contents, pragma_table_info(table_name) "
+            "WHERE name IN ('key', 'is_scrap')"
+        )
+        for table, column in added.fetchall():
+            package.execute(f'ALTER TABLE "{table}" DROP COLUMN "{column}"')
 
 
 def test_a_geopackage_may_be_opened_but_not_edited(db, tmp_path):

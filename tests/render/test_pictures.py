@@ -47,13 +47,14 @@ def test_things_are_where_the_map_puts_them(db, frame):
 
 
 @pytest.mark.parametrize(("frame", "view"), [("y-up", "top"), ("turned", "top"), ("plain", "iso")])
-def test_a_browser_draws_the_svg_as_the_png(db, page, tmp_path, frame, view):
+def test_a_browser_draws_the_svg_as_the_png(db, browser, tmp_path, frame, view):
     m = analysed(db, frame)
     options = {"view": view, "size": 600, "route": [at(m, 5, 5), at(m, 50, 8)]}
     render(m, tmp_path / "map.svg", **options)
     expected = pixels(png_bytes(m, **options))
-    page.goto((tmp_path / "map.svg").as_uri())
-    drawn = pixels(page.screenshot())[: expected.shape[0], : expected.shape[1]]
+    browser.set_window_size(900, 900)
+    browser.get((tmp_path / "map.svg").as_uri())
+    drawn = pixels(browser.get_screenshot_as_png())[: expected.shape[0], : expected.shape[1]]
     assert (np.abs(drawn - expected).max(axis=2) > 20).mean() < 0.03
 
 
