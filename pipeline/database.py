@@ -168,7 +168,7 @@ class Database:
 def _stored_record(
     connection: Connection, name: str, terrain: Terrain, digest: str
 ) -> Record | None:
-    """Return the record that is stored for this very input; None if it is damaged."""
+    """Return the record that is stored for this very input; None if damaged, or of another file."""
     from pipeline.store.reader import Reader
 
     reader = Reader(connection, name)
@@ -180,6 +180,8 @@ def _stored_record(
             f"a different map, or the same with other settings, is stored as {name!r}: "
             "choose another name, or use --replace (in Python, replace=True)"
         )
+    if terrain.map_hash not in (None, reader.map_hash):
+        return None
     with suppress(catalogue.Damaged):
         return reader.record()
     return None

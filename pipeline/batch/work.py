@@ -86,7 +86,7 @@ def _is_done(entry: catalogue.Entry, job: Job, terrain: Terrain | None) -> bool:
     if not entry.is_whole or (job.replace and (job.again or entry.version != VERSION)):
         return False
     if terrain:
-        return entry.digest == terrain.digest
+        return entry.digest == terrain.digest and terrain.map_hash in (None, entry.map_hash)
     return entry.settings == job.tuned(get_profile(entry.settings)).settings()
 
 

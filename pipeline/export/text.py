@@ -59,6 +59,7 @@ def analysis_of(m: Map, max_table: int) -> dict[str, Any]:
         "name": m.name,
         "version": VERSION,
         "fingerprint": m.fingerprint,
+        "map_hash": m.terrain.map_hash,
         "columns": frame.columns,
         "rows": frame.rows,
         "cell_size": frame.cell_size,

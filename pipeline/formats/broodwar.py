@@ -1,5 +1,6 @@
 """Brood War maps: a scenario (`.chk`), by itself or in an archive (`.scm`, `.scx`)."""
 
+import hashlib
 import logging
 import os
 import struct
@@ -54,7 +55,14 @@ def read_broodwar(path: Path, options: Options, tilesets: str | os.PathLike[str]
     (era,) = _last(sections, b"ERA ", "<H")
     walkable, buildable, height = _grids(tiles, load_tileset(NAMES[era & 7], tilesets), path)
     profile = options.profile or "broodwar"
-    return Terrain(walkable, buildable, height, objects, profile, _CELL_PIXELS)
+    map_hash = None if bare else _map_hash(path)
+    return Terrain(walkable, buildable, height, objects, profile, _CELL_PIXELS, map_hash=map_hash)
+
+
+def _map_hash(path: Path) -> str:
+    """Return what BWAPI's `mapHash` gives: the SHA-1 of the whole archive."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").hexdigest()
 
 
 def _sections(scenario: bytes) -> Sections:

@@ -46,7 +46,7 @@ def write_snapshot(path: PathLike, record: Record, replace: bool) -> None:
         "format": FORMAT,
         "version": VERSION,
         "name": record.name,
-        "terrain": {"profile": terrain.profile.settings(), **place},
+        "terrain": {"profile": terrain.profile.settings(), "map_hash": terrain.map_hash, **place},
         "gone": sorted(record.gone),
         "buildings": sorted(record.buildings),
     }

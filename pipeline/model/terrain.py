@@ -1,6 +1,7 @@
 """A map as it comes in: grids, objects and the settings to analyse them with."""
 
 import hashlib
+import re
 import zlib
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
@@ -49,6 +50,7 @@ class Terrain:
     `transform` places the grid in map units, as in `Frame`, and then stands for `cell_size`.
     `crs` is projected: `EPSG:n`, the code alone, WKT, or a rasterio or pyproj CRS.
     `name` is what `Database.analyze` calls the map unless told otherwise.
+    `map_hash` is the game's own id of the map's file. No analysis depends on it.
     """
 
     @typed
@@ -65,7 +67,11 @@ class Terrain:
         crs: Any = None,
         y_up: bool | None = None,
         name: str | None = None,
+        map_hash: str | None = None,
     ) -> None:
+        if map_hash is not None and not re.fullmatch("[0-9a-f]{40}", str(map_hash)):
+            raise TerrainError(f"map_hash must be a SHA-1 in lower case, not {map_hash!r:.60}")
+        self.map_hash = map_hash and str(map_hash)
         self.name = name
         self.profile = get_profile(profile)
         self.walkable: NDArray[np.bool_] = _frozen(_mask("walkable", walkable))
@@ -99,7 +105,7 @@ class Terrain:
     def replace(self, **changes: Any) -> Terrain:
         """Return a copy with some of the constructor's arguments changed."""
         frame = self.frame
-        kept = ("walkable", "buildable", "height", "objects", "profile", "name")
+        kept = ("walkable", "buildable", "height", "objects", "profile", "name", "map_hash")
         place = {} if "cell_size" in changes else {"transform": frame.transform, "crs": frame.crs}
         arguments: dict[str, Any] = {key: getattr(self, key) for key in kept}
         arguments |= {**place, "y_up": frame.y_up}

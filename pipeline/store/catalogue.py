@@ -58,6 +58,7 @@ class Entry(NamedTuple):
     digest: str
     version: str
     settings: dict[str, Any]
+    map_hash: str | None
     counts: list[int]
     is_whole: bool
 

@@ -43,6 +43,8 @@ class Reader:
         if self._map is None:
             raise no_such_map(name)
         self._shape = self._map.height, self._map.width
+        #: It is stored beside the profile's settings.
+        self.map_hash: str | None = self._map.settings.pop("map_hash", None)
 
     def terrain(self) -> Terrain:
         """Return the input as its file reads today: a setting left at its default follows that."""
@@ -62,6 +64,7 @@ class Reader:
             crs=stored.crs,
             y_up=stored.y_up,
             name=stored.name,
+            map_hash=self.map_hash,
         )
 
     def record(self) -> Record:

@@ -48,6 +48,7 @@ class Writer:
     def put_map(self, terrain: Terrain) -> None:
         """Store the map's own row. One that it has already stays, as users' rows refer to it."""
         frame = terrain.frame
+        source = {"map_hash": terrain.map_hash} if terrain.map_hash else {}
         values = {
             "name": self._name,
             "width": frame.columns,
@@ -56,7 +57,7 @@ class Writer:
             "transform": arrays.of_numbers(np.array(frame.transform), "float8"),
             "crs": frame.crs,
             "y_up": frame.y_up,
-            "settings": json.dumps(terrain.profile.settings()),
+            "settings": json.dumps(terrain.profile.settings() | source),
             "fingerprint": terrain.fingerprint,
             "digest": terrain.digest,
             "version": VERSION,

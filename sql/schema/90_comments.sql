@@ -35,7 +35,7 @@ SELECT terrain_data.describe('maps', 'The stored maps.',
     'srid', 'The EPSG code of all its geometry, or 0',
     'crs', 'Its coordinate system, as EPSG:n or WKT; NULL for a game',
     'fingerprint', 'A hash of its terrain, which is the same from every spawn',
-    'settings', 'The profile''s settings, with lengths in cells',
+    'settings', 'The profile''s settings, with lengths in cells, and any map_hash',
     'version', 'The release that analysed it',
     'analyzed_at', 'When that was'
 );

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ import pipeline
 from pipeline import TerrainError, strategy
 from pipeline.cli import main
 from pipeline.export import export
+from tests.formats.samples import map_archive, scenario, write_tilesets
 from tests.render.maps import FRAMES, analysed
 from tests.shared import real_maps
 from tests.strategy import test_layouts
@@ -76,3 +78,19 @@ def test_a_real_map_is_small(db, tmp_path, path):
     found = exported(db.analyze(pipeline.read(path), "compact", replace=True), tmp_path / "a.json")
     assert (tmp_path / "a.json").stat().st_size < 300_000
     assert len(found["layouts"]) == 6 and any(wall["stops"] for wall in found["walls"])
+
+
+def test_the_game_s_hash_follows_the_file(db, url, tmp_path, monkeypatch):
+    monkeypatch.setenv("TERRAIN_DATABASE_URL", url)
+    monkeypatch.setenv("TERRAIN_TILESETS", str(write_tilesets(tmp_path / "tables")))
+    packed, fingerprints = map_archive(scenario()), set()
+    for suffix, data in ((".chk", scenario()), (".scx", packed), (".scm", bytes(512) + packed)):
+        (path := tmp_path / f"hashed{suffix}").write_bytes(data)
+        assert not main(["analyze", str(path)])
+        db.map("hashed").save(tmp_path / "map.npz")
+        found = exported(pipeline.load(tmp_path / "map.npz"), tmp_path / "map.json")
+        assert found["map_hash"] == (None if suffix == ".chk" else hashlib.sha1(data).hexdigest())
+        fingerprints.add(found["fingerprint"])
+    assert len(fingerprints) == 1
+    tuned = db.terrain("hashed").replace(profile=db.terrain("hashed").profile.replace(min_radius=9))
+    assert db.analyze(tuned, replace=True).terrain.map_hash == found["map_hash"]
