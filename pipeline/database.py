@@ -139,6 +139,7 @@ class Database:
         """Return each measure of each start, as in the view `terrain.balance`."""
         return self.sql(query("show_balance").decode(), {"name": self.require(name)})
 
+    @typed
     def diff(self, before: str, after: str) -> list[dict[str, Any]]:
         """Return what changed from one stored map to another, as `terrain.diff` does in SQL."""
         before, after = self.require(before), self.require(after)

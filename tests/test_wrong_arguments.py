@@ -70,6 +70,8 @@ def right_values(m, db, url):
         "m": m,
         "terrain": m.terrain,
         "bot": None,
+        "before": m.name,
+        "after": m.name,
         "ranges": 5,
         "flying": False,
         "danger": tactics.Danger(m).add([AWAY], 5, ground=1),

@@ -67,6 +67,6 @@ def _expansions(
     # A base is shared between the starts that it is about as near to, as `terrain balance` has it.
     mine = np.minimum(ways, 1e9)
     theirs = np.array([np.delete(mine, own, axis=0).min(axis=0) for own in player])
-    shares = np.clip(0.5 + 5.5 * (theirs - mine) / (theirs + mine), 0, 1) * np.isfinite(ways)
+    shares = np.clip(0.5 + 1.5 * (theirs - mine) / (theirs + mine), 0, 1) * np.isfinite(ways)
     measures = [grid[player, base] for grid in (ways, air) for base in (natural, third)]
     return [*measures, 1 + shares.sum(axis=1)]

@@ -58,8 +58,6 @@ class Writer:
             "crs": frame.crs,
             "y_up": frame.y_up,
             "settings": json.dumps(terrain.profile.settings() | source),
-            "fingerprint": terrain.fingerprint,
-            "digest": terrain.digest,
             "version": VERSION,
         }
         [(self._id, _)] = self._connection.execute(query("upsert_map"), values).fetchall()
@@ -85,31 +83,36 @@ class Writer:
         The input is stored whole, so that it can be analysed again without its file.
         """
         terrain, gates = record.terrain, cast(Gates, record.gates)
-        early = ("obstacles", "unserved", "areas")
+        prepare, early = run.for_database, ("obstacles", "unserved", "areas")
         parts = [
-            *(run(self.tiles, name, getattr(terrain, name)) for name in INPUT_GRIDS),
-            run(self.objects, terrain),
-            run(self.tiles, "clearance", record.clearance),
-            *(run(self.rows, name, getattr(record, name).columns) for name in early),
-            run(self.rows, "regions", record.regions.columns),
-            run(self.rows, "chokepoints", record.chokepoints.columns),
-            run(self.gates, gates),
-            run(self.strips, *(getattr(record, name) for name in ID_GRIDS), gates.grid),
-            run(self.bases, record.bases, record.base_steps),
-            run(self.rows, "roles", record.roles.columns),
+            *(prepare(self.tiles, name, getattr(terrain, name)) for name in INPUT_GRIDS),
+            prepare(self.objects, terrain),
+            *(prepare(self.rows, name, getattr(record, name).columns) for name in early),
+            prepare(self.tiles, "clearance", record.clearance),
+            prepare(self.rows, "regions", record.regions.columns),
+            prepare(self.rows, "chokepoints", record.chokepoints.columns),
+            prepare(self.gates, gates),
+            prepare(self.strips, *(getattr(record, name) for name in ID_GRIDS), gates.grid),
+            prepare(self.bases, record.bases, record.base_steps),
+            prepare(self.rows, "roles", record.roles.columns),
         ]
+        hashes = run(self.hashes, terrain)
         for part in parts:
             run.in_database(self.send, part)
-        run.in_database(self.put_row_counts)
+        run.in_database(self.complete_map, hashes)
 
     def send(self, statements: list[Statement]) -> None:
         for statement in statements:
             self._cursor.execute(statement.sql, [self._id, *statement.values])
             self._row_counts[statement.table] += statement.rows
 
-    def put_row_counts(self) -> None:
-        values = {"map": self._id, "counts": json.dumps(self._row_counts)}
-        self._connection.execute(query("update_row_counts"), values)
+    def complete_map(self, hashes: dict[str, str]) -> None:
+        """Complete the map's own row with what the split need not wait for."""
+        values = {"map": self._id, "counts": json.dumps(self._row_counts), **hashes}
+        self._connection.execute(query("complete_map"), values)
+
+    def hashes(self, terrain: Terrain) -> dict[str, str]:
+        return {"fingerprint": terrain.fingerprint, "digest": terrain.digest}
 
     # Each part of a record, as statements
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pipeline.arguments import typed
 from pipeline.bases.roles import NO_GAS
 from pipeline.map.map import Map
 from pipeline.model.features import Base
@@ -12,6 +13,7 @@ from pipeline.strategy.yard import base_at
 CAUTION = 0.5
 
 
+@typed
 def expansions(
     m: Map, start: Base | int | PointLike, enemy: Base | int | PointLike | None = None
 ) -> list[Base]:

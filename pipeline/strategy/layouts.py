@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline.arguments import typed
 from pipeline.errors import TerrainError
 from pipeline.games import UnitType, game_of, games
 from pipeline.games.plans import plans_of
@@ -73,6 +74,7 @@ class _Order(NamedTuple):
         return self.use == "supply" and self.has("gives_power")
 
 
+@typed
 def layout(
     m: Map,
     base: Base | int | PointLike,
@@ -98,7 +100,7 @@ def layout(
     home, cells = base_at(m, base), _radius(m, unit, radius)
     uses = {"defense": defense, "production": production, "supply": supply}
     orders = [order for use, given in uses.items() for order in _orders(m, use, given)]
-    walls: list[Any] = list(wall) if isinstance(wall, Iterable) else [wall or Wall()]
+    walls: list[Any] = list(wall) if np.iterable(wall) else [Wall() if wall is None else wall]
     if not all(isinstance(each, Wall) for each in walls):
         raise TerrainError(f"wall must come from strategy.wall, not be {wall!r:.60}")
     pylon, doors = [w.pylon for w in walls if w.pylon], [w.door for w in walls if w.door]
@@ -147,7 +149,7 @@ def _radius(m: Map, unit: Any, radius: float | None) -> float:
 
 
 def _orders(m: Map, use: str, given: Iterable[Any]) -> list[_Order]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not np.iterable(given):
         raise TerrainError(f"{use} must be a list of names or (width, height), not {given!r:.60}")
     orders = [_order(m, use, each) for each in islice(given, MAX_BUILDINGS + 1)]
     if len(orders) > MAX_BUILDINGS:

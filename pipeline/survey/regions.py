@@ -38,7 +38,6 @@ def measure_regions(
     shapes = shapely.from_wkb(np.array(polygons, object))
     sides = nodes.regions.astype(np.int64)
     pairs = np.unique(sides * (count + 1) + sides[:, ::-1])
-    shapes = shapely.from_wkb(np.array(polygons, object))
     return Table(
         Region,
         key=region_keys(shapes, size),

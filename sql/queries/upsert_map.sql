@@ -1,10 +1,10 @@
 -- A map that is stored already keeps its row and its id, and loses all else.
--- xmax is 0 in a row that was inserted.
+-- complete_map.sql gives the hashes. xmax is 0 in a row that was inserted.
 INSERT INTO terrain_data.maps
     (name, width, height, srid, transform, crs, y_up, settings, fingerprint, digest, version)
 VALUES (
     %(name)s, %(width)s, %(height)s, %(srid)s, %(transform)s::float8[], %(crs)s, %(y_up)s,
-    %(settings)s::jsonb, %(fingerprint)s, %(digest)s, %(version)s
+    %(settings)s::jsonb, '', '', %(version)s
 )
 ON CONFLICT (name) DO UPDATE SET
     (width, height, srid, transform, crs, y_up, settings, fingerprint, digest, version, analyzed_at)

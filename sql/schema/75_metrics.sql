@@ -4,8 +4,8 @@ CREATE OR REPLACE VIEW terrain.metrics AS
 SELECT m.map, m.profile, tile AS tile_size,
     m.width * m.cell_size / tile AS width, m.height * m.cell_size / tile AS height,
     r.regions, r.scraps, r.dead_ends, c.chokepoints, c.ramps, b.bases, b.starts, b.island_bases,
-    r.walkable / ST_Area(m.geom) AS walkable_share,
-    r.buildable / ST_Area(m.geom) AS buildable_share,
+    r.walkable / r.extent AS walkable_share,
+    r.buildable / r.extent AS buildable_share,
     r.area / tile ^ 2 AS region_area, r.openness / tile AS openness,
     r.max_openness / tile AS max_openness, c.width / tile AS chokepoint_width,
     e.rush / tile AS rush_distance, e.ground / tile AS start_distance,
@@ -19,6 +19,8 @@ FROM terrain.maps m,
             count(*) FILTER (WHERE is_scrap) AS scraps,
             count(*) FILTER (WHERE cardinality(neighbors) = 1) AS dead_ends,
             coalesce(sum(area), 0) AS walkable, coalesce(sum(buildable_area), 0) AS buildable,
+            -- Not the whole grid, which in StarCraft II has a wide margin that is out of play.
+            coalesce(ST_Area(ST_Extent(geom)), 1) AS extent,
             avg(area) FILTER (WHERE NOT is_scrap) AS area,
             avg(openness) FILTER (WHERE NOT is_scrap) AS openness, max(openness) AS max_openness
         FROM terrain.regions WHERE map = m.map

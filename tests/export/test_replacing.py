@@ -90,6 +90,7 @@ def test_output_with_no_seal_is_known_by_its_layout(db, tmp_path, monkeypatch, s
         if suffix == ".gpkg":
             drop_newer_columns(path)
     edit(path)
+    monkeypatch.undo()
     assert_is_kept(m, path)
 
 

@@ -67,7 +67,7 @@ def test_rows_that_are_sent_in_batches_are_all_stored(db, monkeypatch):
     assert same_gates(loaded, m)
 
 
-@pytest.mark.parametrize("stage", ["simplify", "split", "clearance", "send", "put_row_counts"])
+@pytest.mark.parametrize("stage", ["simplify", "split", "clearance", "send", "complete_map"])
 def test_a_failure_at_any_stage_leaves_the_old_map(db, analyze, stage):
     def fail(ended):
         if ended == stage:
