@@ -65,15 +65,19 @@ END $$;
 CREATE OR REPLACE FUNCTION terrain_data.follow_map() RETURNS trigger
 LANGUAGE plpgsql AS $$
 DECLARE
-    schema text := terrain_data.layer_schema(OLD.name);
+    map text := coalesce(NEW.name, OLD.name);
+    schema text := terrain_data.layer_schema(map);
 BEGIN
-    IF NOT terrain_data.has_layers(OLD.name) THEN
+    IF NOT terrain_data.has_layers(map) OR NEW.srid = (
+        SELECT postgis_typmod_srid(atttypmod) FROM pg_attribute
+        WHERE attrelid = to_regclass(format('%I.regions', schema)) AND attname = 'geom'
+    ) THEN
         RETURN NULL;
     END IF;
     EXECUTE 'DROP VIEW IF EXISTS ' || (
         SELECT string_agg(format('%I.%I', schema, layer), ', ') FROM terrain_data.layer_types()
     );
-    IF TG_OP = 'UPDATE' THEN
+    IF TG_OP <> 'DELETE' THEN
         PERFORM terrain.make_layers(NEW.name);
     ELSE
         EXECUTE format('DROP SCHEMA %I', schema);
@@ -91,6 +95,11 @@ END $$;
 
 CREATE OR REPLACE TRIGGER remake_layers AFTER UPDATE OF srid ON terrain_data.maps
 FOR EACH ROW WHEN (OLD.srid <> NEW.srid) EXECUTE FUNCTION terrain_data.follow_map();
+
+-- Layers may be left from a deleted map of that name.
+CREATE OR REPLACE TRIGGER adopt_layers AFTER INSERT ON terrain_data.maps
+FOR EACH ROW WHEN (to_regnamespace(terrain_data.layer_schema(NEW.name)) IS NOT NULL)
+EXECUTE FUNCTION terrain_data.follow_map();
 
 CREATE OR REPLACE TRIGGER drop_layers AFTER DELETE ON terrain_data.maps
 FOR EACH ROW EXECUTE FUNCTION terrain_data.follow_map();

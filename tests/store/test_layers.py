@@ -67,6 +67,10 @@ def test_what_users_made_is_never_dropped(db, terrain):
     assert len(db.sql("SELECT * FROM map_built_on.mine")) == 5
     db.delete("built-on")
     assert db.sql("SELECT * FROM map_built_on.mine") == []
+    with pytest.raises(pipeline.TerrainError, match="cannot take the map's new SRID"):
+        db.analyze(placed(0, 32633), "built-on")
+    db.analyze(placed(0, 32632), "built-on")
+    assert len(db.sql("SELECT * FROM map_built_on.mine")) == 5
     db.sql("DROP SCHEMA map_built_on CASCADE")
 
 
