@@ -64,18 +64,6 @@ class Schedule:
         self._last_in_database = listed
         return cast(Result, Pending(listed.result))
 
-    def for_database[**Arguments, Result](
-        self, stage: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs
-    ) -> Result:
-        """List a stage that prepares rows. It goes ahead of others, to keep the database busy.
-
-        It must not hold up the database's last listed stage, so it waits for what that waits for.
-        """
-        self._stages.insert(0, listed := _Stage(stage, arguments))
-        if self._last_in_database:
-            listed.needs += self._last_in_database.needs
-        return cast(Result, Pending(listed.result))
-
     def finish(self) -> None:
         second = threading.Thread(target=self._work, name="terrain stages")
         second.start()

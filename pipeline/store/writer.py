@@ -83,18 +83,18 @@ class Writer:
         The input is stored whole, so that it can be analysed again without its file.
         """
         terrain, gates = record.terrain, cast(Gates, record.gates)
-        prepare, early = run.for_database, ("obstacles", "unserved", "areas")
+        early = ("obstacles", "unserved", "areas")
         parts = [
-            *(prepare(self.tiles, name, getattr(terrain, name)) for name in INPUT_GRIDS),
-            prepare(self.objects, terrain),
-            *(prepare(self.rows, name, getattr(record, name).columns) for name in early),
-            prepare(self.tiles, "clearance", record.clearance),
-            prepare(self.rows, "regions", record.regions.columns),
-            prepare(self.rows, "chokepoints", record.chokepoints.columns),
-            prepare(self.gates, gates),
-            prepare(self.strips, *(getattr(record, name) for name in ID_GRIDS), gates.grid),
-            prepare(self.bases, record.bases, record.base_steps),
-            prepare(self.rows, "roles", record.roles.columns),
+            *(run(self.tiles, name, getattr(terrain, name)) for name in INPUT_GRIDS),
+            run(self.objects, terrain),
+            *(run(self.rows, name, getattr(record, name).columns) for name in early),
+            run(self.tiles, "clearance", record.clearance),
+            run(self.rows, "regions", record.regions.columns),
+            run(self.rows, "chokepoints", record.chokepoints.columns),
+            run(self.gates, gates),
+            run(self.strips, *(getattr(record, name) for name in ID_GRIDS), gates.grid),
+            run(self.bases, record.bases, record.base_steps),
+            run(self.rows, "roles", record.roles.columns),
         ]
         hashes = run(self.hashes, terrain)
         for part in parts:
