@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pipeline.geometry.contours import Contours
 from pipeline.geometry.prune import remoteness
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.grid.components import drop_small, extremes, label_components, label_graph
+from pipeline.grid.components import drop_small, label_components, label_graph
 from pipeline.grid.jit import kernel
 from pipeline.grid.masks import grown
 from pipeline.model.terrain import Terrain
@@ -62,9 +62,12 @@ def find_ramps(terrain: Terrain, contours: Contours) -> Piles:
     slopes = rises & falls
     slopes[1:-1, 1:-1] &= ~terrain.buildable
     labels, count = label_components(slopes, diagonal=True)
-    foot, top = extremes(labels[slopes], height[slopes], count + 1)
+    ramp, level = labels[slopes], height[slopes].astype(np.float64)
+    foot, top = np.full(count + 1, np.inf), np.full(count + 1, -np.inf)
+    np.minimum.at(foot, ramp, level)
+    np.maximum.at(top, ramp, level)
     # The slope's rims are not in it, so it spans less than the whole climb.
-    labels[slopes] *= (top - foot >= terrain.profile.level_step / 2)[labels[slopes]]
+    labels[slopes] *= (top - foot >= terrain.profile.level_step / 2)[ramp]
     return Piles(labels, count)
 
 
@@ -112,19 +115,40 @@ def cut_ramps(
     return np.setdiff1d(find_seals(left, diagram, cuts, bonus=reach), cuts)
 
 
+@kernel
 def _contacts(diagram: Voronoi, piles: NDArray[np.int32], count: int) -> _Contacts:
     """Return the contacts of the piles that touch walls in more than one place."""
-    width = piles.shape[1]
-    cell = diagram.sites[:, 1] * width + diagram.sites[:, 0]
-    pile = np.maximum.reduce([piles.take(cell + step) for step in (0, 1, width, width + 1)])
-    pairs = diagram.walls.take(np.flatnonzero(pile.take(diagram.walls[:, 0])), axis=0)
-    sites = pairs[:, 0]
-    stretch = label_graph(len(pile), pairs, pile[sites] == pile[pairs[:, 1]])[sites]
-    places = np.bincount(pile[sites[np.unique(stretch, return_index=True)[1]]], minlength=count + 1)
-    chosen = np.flatnonzero(places[pile[sites]] > 1)
-    chosen = chosen[np.argsort(pile[sites[chosen]], kind="stable")]
-    offsets = np.searchsorted(pile[sites[chosen]], np.arange(count + 2))
-    return _Contacts(diagram.sites[sites[chosen]], stretch[chosen], offsets)
+    sites, walls = diagram.sites, diagram.walls
+    pile, joins = np.empty(len(sites), np.int32), np.empty(len(walls), np.bool_)
+    for site in range(len(sites)):
+        x, y = np.uint32(sites[site, 0]), np.uint32(sites[site, 1])
+        pile[site] = max(piles[y, x], piles[y, x + 1], piles[y + 1, x], piles[y + 1, x + 1])
+    for wall in range(len(walls)):
+        one, other = pile[walls[wall, 0]], pile[walls[wall, 1]]
+        joins[wall] = one > 0 and one == other
+    stretch = label_graph(len(sites), walls, joins)
+
+    # Count each pile's sites, and note whether one lies on another stretch than the one before.
+    sizes, latest = np.zeros(count + 1, np.intp), np.zeros(count + 1, np.intp)
+    spans, offsets = np.zeros(count + 1, np.bool_), np.zeros(count + 2, np.intp)
+    for wall in range(len(walls)):
+        site = walls[wall, 0]
+        own = pile[site]
+        if own:
+            if sizes[own] and latest[own] != stretch[site]:
+                spans[own] = True
+            sizes[own], latest[own] = sizes[own] + 1, stretch[site]
+    for own in range(count + 1):
+        offsets[own + 1] = offsets[own] + sizes[own] * spans[own]
+    points, stretches = np.empty((offsets[-1], 2), np.int32), np.empty(offsets[-1], np.int32)
+    for wall in range(len(walls)):
+        site = walls[wall, 0]
+        own = pile[site]
+        if spans[own]:
+            at = offsets[own + 1] - sizes[own]
+            points[at, 0], points[at, 1] = sites[site, 0], sites[site, 1]
+            stretches[at], sizes[own] = stretch[site], sizes[own] - 1
+    return _Contacts(points, stretches, offsets)
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.errors import TerrainError
-from pipeline.grid.components import Runs, drop_small, find_runs
+from pipeline.grid.components import drop_small, find_runs
 from pipeline.grid.cracks import without_cracks
 from pipeline.grid.jit import kernel
 from pipeline.model.terrain import Terrain
@@ -42,12 +42,11 @@ def trace_obstacles(terrain: Terrain) -> Contours:
     rows, columns = terrain.walkable.shape
     bare = without_cracks(terrain.passable(kinds={"building"}), terrain.profile.obstacle_gap)
     drop_small(bare, terrain.profile.min_island_area)
-    ground = bare.copy()
-    runs = find_runs(~ground, diagonal=True)
-    row, start, label = _drop_small_obstacles(ground, runs, terrain.profile.min_obstacle_area)
+    obstacles = ~bare
+    row, start, label = _drop_small_obstacles(obstacles, terrain.profile.min_obstacle_area)
 
     padded, blocked = np.zeros((2, rows + 2, columns + 2), np.bool_)
-    padded[1:-1, 1:-1], blocked[1:-1, 1:-1] = ground, ~ground
+    padded[1:-1, 1:-1], blocked[1:-1, 1:-1] = ~obstacles, obstacles
     steps = 2 * (len(row) + rows + columns) + np.count_nonzero(blocked[1:] != blocked[:-1])
     if steps > MAX_OUTLINE:
         raise TerrainError(
@@ -62,20 +61,23 @@ def trace_obstacles(terrain: Terrain) -> Contours:
 
 
 def _drop_small_obstacles(
-    ground: NDArray[np.bool_], runs: Runs, min_area: int
+    obstacles: NDArray[np.bool_], min_area: int
 ) -> tuple[NDArray[np.int32], ...]:
-    """Make specks ground; return the row, start and new label of the other obstacles' runs."""
-    rows, columns = ground.shape
+    """Clear the specks; return the row, start and new label of the other obstacles' runs."""
+    runs, (rows, columns) = find_runs(obstacles, diagonal=True), obstacles.shape
     top, left, bottom, right = runs.boxes()
     # One with a hole, or on the border, may be all that parts two islands.
     is_speck = (runs.areas < min_area) & (runs.holes == 0)
-    is_speck &= np.append(False, (top > 0) & (left > 0) & (bottom < rows) & (right < columns))
+    is_speck[1:] &= (top > 0) & (left > 0) & (bottom < rows) & (right < columns)
     # A thin wall is no speck either, however little it covers.
     is_speck[1:] &= np.maximum(bottom - top, right - left) <= SPECK_LENGTH * min_area**0.5
-    runs.fill(ground, is_speck, True)
-    kept = ~is_speck[runs.label]
-    label = (np.cumsum(~is_speck) - 1).astype(np.int32)[runs.label[kept]]
-    return runs.row[kept], runs.start[kept], label
+    runs.fill(obstacles, is_speck, False)
+    kept = ~is_speck.take(runs.label)
+    return (
+        runs.row[kept],
+        runs.start[kept],
+        (~is_speck).cumsum(dtype=np.int32).take(runs.label[kept]) - 1,
+    )
 
 
 @kernel

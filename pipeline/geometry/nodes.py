@@ -14,7 +14,7 @@ from pipeline.geometry.passages import Cuts, add_cuts, add_seals, find_branches,
 from pipeline.geometry.prune import TIE
 from pipeline.geometry.rooms import find_rooms
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.grid.components import extremes, label_graph
+from pipeline.grid.components import label_graph
 from pipeline.grid.jit import kernel
 from pipeline.grid.units import DIAGONAL
 from pipeline.model.profiles import Profile
@@ -67,9 +67,7 @@ def find_nodes(
     while True:
         top = _tops(region, spots, room)
         sides = region[diagram.ends[cuts.link]]
-        useless = _useless(
-            sides, room[top], diagram.clearance[cuts.link], np.isin(cuts.link, seals)
-        )
+        useless = _useless(sides, room[top], diagram.clearance, cuts.link, seals)
         if not len(useless):
             break
         cuts = Cuts._make(np.delete(column, useless, axis=0) for column in cuts)
@@ -114,7 +112,8 @@ def _useless(
     sides: NDArray[np.int32],
     room: NDArray[np.float64],
     clearance: NDArray[np.float64],
-    is_seal: NDArray[np.bool_],
+    links: NDArray[np.intp],
+    seals: NDArray[np.intp],
 ) -> NDArray[np.intp]:
     """Return the cuts with one region on both sides; or else one cut of each sliver.
 
@@ -122,10 +121,10 @@ def _useless(
     widest cut, but a seal only if it has no other.
     """
     loops = np.flatnonzero(sides[:, 0] == sides[:, 1])
-    if len(loops):
+    if len(loops) or not (room < SAFE_CLEARANCE).any():
         return loops
     thin = np.flatnonzero((room < SAFE_CLEARANCE)[sides].any(axis=1))
-    thin = thin[np.lexsort((-clearance[thin], is_seal[thin]))]
+    thin = thin[np.lexsort((-clearance[links[thin]], np.isin(links[thin], seals)))]
     sliver = sides[thin, room[sides[thin]].argmin(axis=1)]
     return thin[np.unique(sliver, return_index=True)[1]]
 
@@ -142,24 +141,42 @@ def _inner_spots(diagram: Voronoi) -> tuple[NDArray[np.float64], NDArray[np.floa
             offset = 0.0
             for axis in range(2):
                 total = 0
-                for corner in diagram.corners[vertex]:
-                    total += diagram.sites[corner, axis]
+                for corner in range(3):
+                    total += diagram.sites[np.uint32(diagram.corners[vertex, corner]), axis]
                 offset += (total / 3 - spots[vertex, axis]) ** 2
                 spots[vertex, axis] = total / 3
             room[vertex] -= math.sqrt(offset)
     return spots, room
 
 
+@kernel
 def _tops(
     region: NDArray[np.int32], spots: NDArray[np.float64], room: NDArray[np.float64]
 ) -> NDArray[np.intp]:
     """Return each region's vertex with most room; of several, the one nearest their middle."""
-    most = extremes(region, room, int(region.max(initial=-1)) + 1)[1].clip(0)
-    tied = np.flatnonzero(room >= (most - TIE).take(region))
-    owner, place = region[tied], spots[tied]
-    middle = np.column_stack([np.mean(extremes(owner, axis, len(most)), 0) for axis in place.T])
-    order = np.lexsort((np.square(place - middle[owner]).sum(axis=1), owner))
-    return tied[order[np.searchsorted(owner[order], np.arange(len(most)))]]
+    count = 0
+    for vertex in range(len(region)):
+        count = max(count, region[vertex] + 1)
+    most = np.zeros(count)
+    for vertex in range(len(region)):
+        most[region[vertex]] = max(most[region[vertex]], room[vertex])
+    low, high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
+    tied, ties = np.empty(len(region), np.intp), 0
+    for vertex in range(len(region)):
+        own = region[vertex]
+        if room[vertex] >= most[own] - TIE:
+            tied[ties], ties = vertex, ties + 1
+            for axis in range(2):
+                low[own, axis] = min(low[own, axis], spots[vertex, axis])
+                high[own, axis] = max(high[own, axis], spots[vertex, axis])
+    top, least = np.zeros(count, np.intp), np.full(count, np.inf)
+    for vertex in tied[:ties]:
+        own, square = region[vertex], 0.0
+        for axis in range(2):
+            square += (spots[vertex, axis] - (low[own, axis] + high[own, axis]) / 2) ** 2
+        if square < least[own]:
+            top[own], least[own] = vertex, square
+    return top
 
 
 def _chokepoints(

@@ -49,7 +49,8 @@ def place_cuts(diagram: Voronoi, branches: Branches, rooms: Rooms, profile: Prof
     if not len(link):
         return Cuts(link, np.empty((0, 2), np.intp), np.empty(0), np.empty(0, np.int32))
     clearance, is_neck = diagram.clearance[link], diagram.is_neck[link]
-    beyond = diagram.ends[link].sum(axis=1, dtype=np.int32) - branches.entry
+    ends = diagram.ends.take(link, axis=0)
+    beyond = ends[:, 0] + ends[:, 1] - branches.entry
     first, last = branches.entry[starts], beyond[branches.offsets[1:] - 1]
 
     least = np.minimum.reduceat(np.where(is_neck, clearance, np.inf), starts)
@@ -80,7 +81,7 @@ def place_cuts(diagram: Voronoi, branches: Branches, rooms: Rooms, profile: Prof
     inside = np.concatenate(
         [np.full(len(short), -1, np.int32), beyond[entrances], branches.entry[exits]]
     )
-    forwards = (diagram.ends[link[at], 0] == branches.entry[at])[:, None]
+    forwards = (ends[at, 0] == branches.entry[at])[:, None]
     ordered = np.where(forwards, mouths[passage], mouths[passage, ::-1])
     return Cuts(link[at], link[ordered], length[passage], inside)
 
@@ -89,14 +90,15 @@ def add_seals(
     diagram: Voronoi, branches: Branches, cuts: Cuts, seals: NDArray[np.intp], reach: float
 ) -> Cuts:
     """Move the nearest cut within reach on its branch to each seal, or else add one there."""
-    if not len(seals):
+    sealed, cut = set(seals.tolist()), cuts.link.tolist()
+    if sealed.issubset(cut):
         return cuts
     branch_of = np.repeat(np.arange(len(branches.offsets) - 1), np.diff(branches.offsets))
     branch, along, heading = np.full((3, len(diagram.ends)), np.nan)
     branch[branches.link], along[branches.link] = branch_of, branches.along
     heading[branches.link] = diagram.ends[branches.link, 0] == branches.entry
-    is_free, added = ~np.isin(cuts.link, seals), []
-    for seal in np.setdiff1d(seals, cuts.link):
+    is_free, added = np.array([link not in sealed for link in cut], np.bool_), []
+    for seal in sorted(sealed.difference(cut)):
         rivals = np.flatnonzero(is_free & (branch[cuts.link] == branch[seal]))
         distance = np.abs(along[cuts.link[rivals]] - along[seal])
         if not len(rivals) or distance.min() > reach + diagram.clearance[seal] + TIE:
@@ -115,6 +117,8 @@ def add_seals(
 
 def add_cuts(cuts: Cuts, link: NDArray[np.intp]) -> Cuts:
     """Add cuts that belong to no narrow stretch."""
+    if not len(link):
+        return cuts
     alone = (link, np.stack([link, link], 1), np.zeros(len(link)), np.full(len(link), -1, np.int32))
     return Cuts._make(np.concatenate([cuts[column], alone[column]]) for column in range(4))
 

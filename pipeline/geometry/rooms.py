@@ -9,7 +9,7 @@ from pipeline.geometry.doorways import HALLWAY_DOORS, count_jambs
 from pipeline.geometry.homes import Halls
 from pipeline.geometry.prune import TIE, remoteness
 from pipeline.geometry.voronoi import Voronoi
-from pipeline.grid.components import extremes, find_root, label_graph
+from pipeline.grid.components import find_root, label_graph
 from pipeline.grid.jit import kernel
 from pipeline.model.profiles import Profile
 
@@ -61,9 +61,9 @@ def find_rooms(
     profile: Profile,
 ) -> Rooms:
     """Join basins across their necks, widest first, unless the neck is clearly the narrower."""
-    basin = label_graph(len(diagram.radius), diagram.ends, ~(diagram.is_neck & axis))
-    area = np.bincount(basin, diagram.area).astype(np.float64)
-    peak = extremes(basin, diagram.radius, len(area))[1]
+    is_neck = diagram.is_neck & axis
+    basin = label_graph(len(diagram.radius), diagram.ends, ~is_neck)
+    area, peak = _measure_basins(basin, diagram.area, diagram.radius)
     holds = np.full(len(area), NO_HALL, np.int8)
     for kind, which in (HALL, ...), (HOME, halls.is_home), (START, halls.is_start):
         holds[basin[halls.vertex[which]]] = kind
@@ -71,18 +71,34 @@ def find_rooms(
     doors = np.zeros(len(area), np.intp)
     basins = _Basins(room, peak, area, holds, doors, is_shared, profile.min_region_area)
 
-    necks = _measure_necks(diagram, np.flatnonzero(diagram.is_neck & axis), ground, profile)
-    pairs = basin[diagram.ends[necks.link]]
+    necks = _measure_necks(diagram, is_neck.nonzero()[0], ground, profile)
+    pairs = basin.take(diagram.ends.take(necks.link, axis=0))
     _join(basins, pairs, necks, False)
     # A room's area and doors are known only once it has all its basins, so they count second.
     sides = room[pairs]
-    np.add.at(doors, sides[sides[:, 0] != sides[:, 1]], 1)
+    doors += np.bincount(sides[sides[:, 0] != sides[:, 1]].ravel(), minlength=len(doors))
     _join(basins, pairs, necks, True)
 
     parts = np.zeros(len(diagram.ends), np.bool_)
     parts[necks.link] = room[pairs[:, 0]] != room[pairs[:, 1]]
-    own_peak = peak[room][basin]
-    return Rooms(parts, own_peak, (diagram.radius >= own_peak - TIE) & ~is_shared[room][basin])
+    least = np.where(is_shared, np.inf, peak - TIE)[room]
+    return Rooms(parts, peak[room].take(basin), diagram.radius >= least.take(basin))
+
+
+@kernel
+def _measure_basins(
+    basin: NDArray[np.int32], area: NDArray[np.float64], radius: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return each basin's area and greatest radius."""
+    count = 0
+    for vertex in range(len(basin)):
+        count = max(count, basin[vertex] + 1)
+    total, peak = np.zeros(count), np.zeros(count)
+    for vertex in range(len(basin)):
+        own = np.uint32(basin[vertex])
+        total[own] += area[vertex]
+        peak[own] = max(peak[own], radius[vertex])
+    return total, peak
 
 
 def _measure_necks(

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from pipeline.geometry.contours import Contours
 from pipeline.grid.jit import inline, kernel
-from pipeline.grid.ragged import ranges
 
 #: Walls are cut into pieces of this many segments, so that an index finds the near ones.
 PIECE_SEGMENTS = 64
@@ -39,20 +38,35 @@ def simplify(contours: Contours, pins: NDArray[np.intp]) -> Outlines:
     is_pinned[pins.ravel()] = True
     points, corner, offsets = _simplify_rings(contours, is_pinned)
     rings = Polylines(points[: offsets[-2]], offsets[:-1], contours.obstacle[:-1])
+    return Outlines(rings, _cut_walls(contours, is_pinned, points, corner, offsets))
 
-    # Segment k runs from point k to point k + 1.
-    is_wall = contours.is_wall[corner // 2]
-    is_wall[offsets[1:] - 1] = False
-    is_start = is_pinned[corner // 2] & (corner % 2 == 0) | ~np.roll(is_wall, 1)
-    index = np.arange(len(points))
-    is_start |= (index - np.maximum.accumulate(index * is_start)) % PIECE_SEGMENTS == 0
-    starts = np.flatnonzero(is_start & is_wall)
-    stops = np.flatnonzero(is_start | ~is_wall)
-    sizes = stops[np.searchsorted(stops, starts, "right")] - starts + 1
-    pieces = np.append(0, np.cumsum(sizes))
-    members = ranges(sizes, starts)
-    obstacle = contours.obstacle[np.searchsorted(offsets, starts, "right") - 1]
-    return Outlines(rings, Polylines(points.take(members, axis=0), pieces, obstacle))
+
+@kernel
+def _cut_walls(
+    contours: Contours,
+    is_pinned: NDArray[np.bool_],
+    points: NDArray[np.float64],
+    half_steps: NDArray[np.intp],
+    offsets: NDArray[np.intp],
+) -> Polylines:
+    """Return the pieces of wall along the simplified rings."""
+    out, starts = np.empty((2 * len(points), 2)), np.empty(len(points) + 1, np.intp)
+    obstacle, count, pieces = np.empty(len(points), np.int32), 0, 0
+    for ring in range(len(contours.obstacle)):
+        segments = 0
+        for at in range(offsets[ring], offsets[ring + 1] - 1):
+            corner = half_steps[at] // 2
+            if not contours.is_wall[corner]:
+                segments = 0
+                continue
+            if segments % PIECE_SEGMENTS == 0 or (is_pinned[corner] and half_steps[at] % 2 == 0):
+                starts[pieces], obstacle[pieces] = count, contours.obstacle[ring]
+                out[count, 0], out[count, 1] = points[at, 0], points[at, 1]
+                count, pieces, segments = count + 1, pieces + 1, 0
+            out[count, 0], out[count, 1] = points[at + 1, 0], points[at + 1, 1]
+            count, segments = count + 1, segments + 1
+    starts[pieces] = count
+    return Polylines(out[:count], starts[: pieces + 1], obstacle[:pieces])
 
 
 @kernel

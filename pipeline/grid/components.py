@@ -25,11 +25,7 @@ class Runs(NamedTuple):
 
     def boxes(self) -> NDArray[np.intp]:
         """Return the top, left, end row and end column of each component, from label 1."""
-        count = len(self.holes)
-        top, bottom = extremes(self.label, self.row, count)
-        left, _ = extremes(self.label, self.start, count)
-        _, right = extremes(self.label, self.end, count)
-        return np.array([top, left, bottom + 1, right])[:, 1:].astype(np.intp)
+        return _boxes(self.row, self.start, self.end, self.label, len(self.areas) - 1)
 
     def smaller_than(self, least: int) -> NDArray[np.bool_]:
         """Mark, by label, each component of under `least` cells that is not half of them all."""
@@ -43,7 +39,7 @@ class Runs(NamedTuple):
 
     def fill(self, grid: NDArray[np.bool_], components: NDArray[np.bool_], value: bool) -> None:
         """Set the cells of the components that are marked, by label, in `components`."""
-        runs = np.flatnonzero(components.take(self.label))
+        runs = components.take(self.label).nonzero()[0]
         paint(grid, self.row[runs], self.start[runs], self.end[runs], np.full(len(runs), value))
 
 
@@ -52,14 +48,13 @@ def find_runs(grid: NDArray[Any], diagonal: bool) -> Runs:
 
     With `diagonal`, which is for boolean grids, a corner is enough.
     """
-    rows, columns = grid.shape
-    padded = np.empty((rows, columns + 2), grid.dtype)
-    padded[:, 1:-1], padded[:, :: columns + 1] = grid, 0
-    flat = padded.ravel()
-    changes = find_changes(flat)
-    return Runs(
-        *_label_runs(changes, flat[1:].take(changes).astype(np.uint32), columns + 2, int(diagonal))
-    )
+    flat, columns = grid.ravel(), grid.shape[1]
+    is_first = np.empty(len(flat) + 1, np.bool_)
+    np.not_equal(flat[1:], flat[:-1], out=is_first[1:-1])
+    is_first[:: columns or 1] = True
+    changes = is_first.nonzero()[0]
+    values = flat.take(changes[:-1]).astype(np.uint32)
+    return Runs(*_label_runs(changes, values, columns, int(diagonal)))
 
 
 def find_changes(*lines: NDArray[Any]) -> NDArray[np.intp]:
@@ -88,28 +83,22 @@ def drop_small(ground: NDArray[np.bool_], min_area: int) -> None:
     runs.fill(ground, runs.smaller_than(min_area), False)
 
 
-def extremes(
-    groups: NDArray[np.int32], values: NDArray[Any], count: int
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the least and the greatest value of each group; infinite for one with no member."""
-    low, high = np.full(count, np.inf), np.full(count, -np.inf)
-    _widen(low, high, groups, np.ascontiguousarray(values, np.float64))
-    return low, high
-
-
 @kernel
-def _widen(
-    low: NDArray[np.float64],
-    high: NDArray[np.float64],
-    groups: NDArray[np.int32],
-    values: NDArray[np.float64],
-) -> None:
-    for index in range(len(groups)):
-        group, value = np.uint32(groups[index]), values[index]
-        if value < low[group]:
-            low[group] = value
-        if value > high[group]:
-            high[group] = value
+def _boxes(
+    row: NDArray[np.int32],
+    start: NDArray[np.int32],
+    end: NDArray[np.int32],
+    label: NDArray[np.int32],
+    count: int,
+) -> NDArray[np.intp]:
+    boxes = np.zeros((4, count), np.intp)
+    for run in range(len(row)):
+        own = np.uint32(label[run] - 1)
+        if not boxes[2, own]:
+            boxes[0, own], boxes[1, own] = row[run], start[run]
+        boxes[1, own] = min(boxes[1, own], start[run])
+        boxes[2, own], boxes[3, own] = row[run] + 1, max(boxes[3, own], end[run])
+    return boxes
 
 
 @kernel
@@ -165,7 +154,7 @@ def label_graph(
 def _label_runs(
     changes: NDArray[np.intp], values: NDArray[np.uint32], width: int, reach: int
 ) -> tuple[NDArray[Any], ...]:
-    """Make `Runs` from each cell before a change, in rows of `width`, and the value after it."""
+    """Make `Runs` from the cells where a value or a row of `width` begins, and their values."""
     table = np.empty((4, len(changes) + 1), np.int32)
     row, start, end, value = table[0], table[1], table[2], table[3]
     pairs, joins = np.empty((2 * len(changes), 2), np.int32), np.empty(2 * len(changes), np.bool_)

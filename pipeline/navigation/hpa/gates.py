@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.grid.components import Runs, label_graph, paint
 from pipeline.grid.jit import kernel
-from pipeline.grid.ragged import Ragged, ranges
+from pipeline.grid.ragged import Ragged
 from pipeline.model.gates import Gates, Network, lay_out_network, sides_by_slot
 from pipeline.navigation.hpa.estimate import fill_cache
 from pipeline.navigation.hpa.hubs import find_hubs
@@ -59,21 +59,24 @@ def _place_gates(
 ) -> tuple[Runs, Network]:
     """Return the patches, with those that have gates first, and their network."""
     cells, sides = _crossings(runs, labels.shape[1])
-    chokepoint, along = _assign(cells, labels, ends, regions)
+    one, other = labels.take(cells).astype(np.int64).T
+    chokepoint, along = _assign(cells, labels.shape[1], one, other, ends, regions)
     # One region on both sides is a cut through it, along which a row or a column rises.
-    is_cut = np.equal(*labels.take(cells).T)
-    along[is_cut] = np.add(*np.divmod(cells[is_cut, 0], labels.shape[1]))
+    is_cut = one == other
+    if is_cut.any():
+        along[is_cut] = np.add(*np.divmod(cells[is_cut, 0], labels.shape[1]))
     # Where two chokepoints share an end, cells of regions that have none between them can touch.
     # That way is left out, unless objects leave no other.
     is_way = (chokepoint > 0) | is_cut
-    joined = label_graph(len(runs.holes), sides, is_way)[sides]
+    joined = label_graph(len(runs.holes), sides, is_way).take(sides)
     used = np.flatnonzero(is_way | (joined[:, 0] != joined[:, 1]))
-    keys = (along[used], sides[used, 1], sides[used, 0], chokepoint[used])
-    order = used[np.lexsort(keys)]
-    block = np.maximum(*blocks["block"].take(sides[order].T - 1)).astype(np.float64)
+    order = used[np.lexsort((along[used], *sides.take(used, axis=0).T[::-1], chokepoint[used]))]
+    sides = sides.take(order, axis=0)
+    block = np.maximum(*blocks["block"].take(sides.T - 1)).astype(np.float64)
     spacing = np.minimum(BLOCKS_APART * block, max(np.sqrt(labels.size) / 20, 4))
-    chosen = order[_space_out(chokepoint[order], sides[order], along[order], spacing)]
-    cells, sides = cells[chosen], sides[chosen]
+    is_chosen = _space_out(chokepoint[order], sides, along[order], spacing)
+    chosen = order[is_chosen]
+    cells, sides = cells[chosen], sides[is_chosen]
 
     has_gates = np.bincount(sides.ravel(), minlength=len(runs.holes)) > 0
     number = np.zeros(len(has_gates), np.int32)
@@ -87,7 +90,7 @@ def _place_gates(
         "cell_row": row[:, 0],
         "cell_column": column[:, 0],
     }
-    runs = runs._replace(label=number[runs.label])
+    runs = runs._replace(label=number.take(runs.label))
     network = lay_out_network(gate_columns, {k: v[has_gates[1:]] for k, v in blocks.items()})
     order = sides_by_slot(network.gates)
     measure_detours(network, runs, runs.label.argsort(), row.ravel()[order], column.ravel()[order])
@@ -102,32 +105,49 @@ def cache_ways(network: Network, is_open: NDArray[np.bool_]) -> NDArray[np.int32
     return cache
 
 
+@kernel
 def _crossings(runs: Runs, columns: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
     """Return each pair of cells side by side in two patches, and those, the lower one first."""
-    beside = np.flatnonzero((runs.end[:-1] == runs.start[1:]) & (runs.row[:-1] == runs.row[1:]))
-    left = runs.row[beside].astype(np.intp) * columns + runs.end[beside] - 1
-    touching = runs.label.take(runs.touching)
-    above, below = runs.touching.take(np.flatnonzero(touching[:, 0] != touching[:, 1]), axis=0).T
-    start = np.maximum(runs.start[above], runs.start[below])
-    length = np.minimum(runs.end[above], runs.end[below]) - start
-    upper = ranges(length, runs.row[above].astype(np.intp) * columns + start)
-    cells = np.column_stack([np.append(left, upper), np.append(left + 1, upper + columns)])
-    pairs = np.append(beside, above.repeat(length)), np.append(beside + 1, below.repeat(length))
-    sides = runs.label[np.column_stack(pairs)]
-    swapped = (sides[:, 0] > sides[:, 1])[:, None]
-    return np.where(swapped, cells[:, ::-1], cells), np.where(swapped, sides[:, ::-1], sides)
+    row, start, end, label = runs.row, runs.start, runs.end, runs.label
+    # Each stretch of border: its two patches, its first cell, its length, and the step across it.
+    borders, count = [], 0
+    for run in range(len(row) - 1):
+        if end[run] == start[run + 1] and row[run] == row[run + 1]:
+            borders.append((label[run], label[run + 1], row[run] * columns + end[run] - 1, 1, 1))
+            count += 1
+    for pair in range(len(runs.touching)):
+        above, below = runs.touching[pair, 0], runs.touching[pair, 1]
+        if label[above] != label[below]:
+            left = max(start[above], start[below])
+            length = min(end[above], end[below]) - left
+            borders.append(
+                (label[above], label[below], row[above] * columns + left, length, columns)
+            )
+            count += length
+    cells, sides, at = np.empty((count, 2), np.intp), np.empty((count, 2), np.int32), 0
+    for one, other, first, length, step in borders:
+        side = int(one > other)
+        for cell in range(first, first + length):
+            cells[at, side], cells[at, 1 - side] = cell, cell + step
+            sides[at, side], sides[at, 1 - side] = one, other
+            at += 1
+    return cells, sides
 
 
 def _assign(
-    cells: NDArray[np.intp], labels: NDArray[Any], ends: NDArray[np.float64], regions: NDArray[Any]
+    cells: NDArray[np.intp],
+    columns: int,
+    one: NDArray[np.int64],
+    other: NDArray[np.int64],
+    ends: NDArray[np.float64],
+    regions: NDArray[Any],
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Return the nearest chokepoint between each crossing's regions, and how far along it lies."""
-    one, other = labels.take(cells).astype(np.int64).T
     wanted = np.minimum(one, other) << 32 | np.maximum(one, other)
     keys = regions[:, 0].astype(np.int64) << 32 | regions[:, 1]
     order = keys.argsort(kind="stable")
     bounds = keys[order].searchsorted(wanted), keys[order].searchsorted(wanted, "right")
-    return _nearest_line(cells, labels.shape[1], ends, order, *bounds)
+    return _nearest_line(cells, columns, ends, order, *bounds)
 
 
 @kernel
