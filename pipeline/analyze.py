@@ -21,8 +21,8 @@ from pipeline.navigation.hpa.gates import build_gates
 from pipeline.schedule import Schedule
 from pipeline.survey.areas import find_areas
 from pipeline.survey.chokepoints import closest_chokepoints, measure_chokepoints
-from pipeline.survey.gaps import measure_gaps, step_widths
-from pipeline.survey.ground import label_islands, passable_ground
+from pipeline.survey.gaps import measure_gaps
+from pipeline.survey.ground import find_land, label_islands, passable_ground
 from pipeline.survey.regions import label_regions, measure_regions
 
 
@@ -44,7 +44,8 @@ def analyze(
     labels = run(label_regions, terrain.frame, faces.polygons, contours.bare)
 
     # Bases
-    passable = run(passable_ground, terrain)
+    land = run(find_land, terrain)
+    passable = run(passable_ground, terrain, (), land)
     islands = run(label_islands, passable)
     bases = run(describe_bases, terrain, sites, labels, islands)
     regions = run(measure_regions, terrain, nodes, faces.polygons, labels, islands, bases)
@@ -52,7 +53,6 @@ def analyze(
     # Blockers
     gaps = run(measure_gaps, terrain, nodes.ends, nodes.mouths, contours.ground, passable)
     chokepoints = run(measure_chokepoints, terrain, nodes, faces.lines, regions, labels, gaps)
-    chokepoints = run(step_widths, terrain, chokepoints)
 
     # Caches
     gates = run(build_gates, labels, passable, nodes.ends, nodes.regions)
@@ -72,7 +72,7 @@ def analyze(
         base_steps=base_steps,
         roles=run(find_roles, terrain, regions, chokepoints, bases, base_steps),
         unserved=run(list_unserved, sites),
-        areas=run(find_areas, terrain),
+        areas=run(find_areas, terrain, land),
         closest_chokepoint=run(
             closest_chokepoints, terrain, nodes.ends, contours.bare, passable, gaps
         ),

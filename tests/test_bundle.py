@@ -22,7 +22,7 @@ from tests.grids import EXAMPLE
 
 slow = pytest.mark.bundle
 #: Kernels outside `geometry/` that no game runs.
-ANALYSIS_ONLY = {"_hulls", "_in_passages", "_scan"}
+ANALYSIS_ONLY = {"_hulls", "_in_passages", "_samples", "_scan"}
 
 
 @pytest.fixture(scope="module")

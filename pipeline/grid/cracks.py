@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.grid.components import find_runs
+from pipeline.grid.components import Runs, find_runs
 from pipeline.grid.gaps import narrow_gaps
 from pipeline.grid.jit import inline, kernel
 from pipeline.grid.masks import walled_in
@@ -23,19 +23,15 @@ def without_cracks(
     return left
 
 
-def without_pockets(
-    free: NDArray[np.bool_], bare: NDArray[np.bool_], least: int
-) -> NDArray[np.bool_]:
-    """Return `free` less each piece of under `least` cells that is part of larger `bare` ground.
+def drop_pockets(free: NDArray[np.bool_], bare: Runs, least: int) -> None:
+    """Clear each piece of under `least` cells that is part of larger `bare` ground.
 
     A point on a mineral patch would otherwise snap to the nook behind it, which nobody can reach.
     """
-    pieces, whole = find_runs(free, diagonal=False), find_runs(bare, diagonal=False)
+    pieces = find_runs(free, diagonal=False)
     is_pocket = pieces.smaller_than(least)
-    is_pocket[1:] &= ~whole.smaller_than(least)[pieces.labels_in(whole)]
-    left = free.copy()
-    pieces.fill(left, is_pocket, False)
-    return left
+    is_pocket[1:] &= ~bare.smaller_than(least)[pieces.labels_in(bare)]
+    pieces.fill(free, is_pocket, False)
 
 
 @kernel

@@ -41,24 +41,28 @@ def rasterize(
 def _scan(
     halves: NDArray[np.int64], offsets: NDArray[np.intp], ids: NDArray[Any], labels: NDArray[Any]
 ) -> None:
-    """Toggle the id where an edge crosses a row of centres, then carry it along each row."""
+    """Toggle the id in each cell that has an edge between it and the one above, and carry it down.
+
+    A ring leaves each band between two rows of centres at one column, having come in at another.
+    """
     rows, columns = labels.shape
     for ring in range(len(ids)):
+        band, entered = halves[offsets[ring], 1] // 2, 0
         for point in range(offsets[ring], offsets[ring + 1] - 1):
-            low, high = (
-                (point, point + 1)
-                if halves[point, 1] < halves[point + 1, 1]
-                else (point + 1, point)
-            )
-            x, y = halves[low, 0], halves[low, 1]
-            dx, dy = halves[high, 0] - x, halves[high, 1] - y
-            for row in range(y // 2, (y + dy) // 2):
+            x, y = halves[point, 0], halves[point, 1]
+            dx, dy = halves[point + 1, 0] - x, halves[point + 1, 1] - y
+            while band != (y + dy) // 2:
+                row = band if dy > 0 else band - 1
                 column = math.ceil(((x - 1) * dy + (2 * row + 1 - y) * dx) / (2 * dy))
-                if column < columns:
-                    labels[row, column] ^= ids[ring]
-    for row in range(rows):
-        cells = labels[row]
-        carried = cells[0]
-        for column in range(1, columns):
-            carried ^= cells[column]
-            cells[column] = carried
+                if band < rows:
+                    for cell in range(min(entered, column), min(max(entered, column), columns)):
+                        labels[band, cell] ^= ids[ring]
+                band, entered = band + (1 if dy > 0 else -1), column
+        # The first band was taken as entered at column 0, so it is left there too.
+        if band < rows:
+            for cell in range(min(entered, columns)):
+                labels[band, cell] ^= ids[ring]
+    for row in range(1, rows):
+        above, cells = labels[row - 1], labels[row]
+        for cell in range(columns):
+            cells[cell] ^= above[cell]

@@ -16,6 +16,7 @@ from pipeline.model.features import Area
 from pipeline.model.keys import place_keys
 from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
+from pipeline.survey.ground import find_land
 
 KINDS = ("land", "water", "hill", "shore")
 #: Only this many of the largest components of a kind, or of a contour, are areas.
@@ -34,13 +35,13 @@ class _Components(NamedTuple):
         """Return the number of each run's area, from `first`; 0 for the other runs."""
         numbers = np.zeros(len(self.runs.holes), np.int32)
         numbers[self.kept] = np.arange(first, first + len(self.kept))
-        return numbers[self.runs.label]
+        return numbers.take(self.runs.label)
 
 
-def find_areas(terrain: Terrain) -> Table[Area]:
+def find_areas(terrain: Terrain, land: Runs | None = None) -> Table[Area]:
     kinds: list[tuple[str, float | None]] = []
     parts = []
-    for components in _components(terrain):
+    for components in _components(terrain, land or find_land(terrain)):
         parts.append((components.numbers(len(kinds) + 1), *components.runs[:3]))
         kinds += [(components.kind, components.height)] * len(components.kept)
     if not kinds:
@@ -69,7 +70,7 @@ def area_grid(terrain: Terrain, kind: str) -> NDArray[np.int32]:
     if kind not in KINDS:
         raise TerrainError(f"unknown kind of area {kind!r:.60}; use {', '.join(KINDS)}")
     ids, first = np.zeros(terrain.walkable.shape, np.int32), 1
-    for components in _components(terrain):
+    for components in _components(terrain, find_land(terrain)):
         if components.kind == kind:
             numbers = components.numbers(first)
             paint(ids, *(part[numbers > 0] for part in (*components.runs[:3], numbers)))
@@ -77,21 +78,22 @@ def area_grid(terrain: Terrain, kind: str) -> NDArray[np.int32]:
     return ids
 
 
-def _components(terrain: Terrain) -> Iterator[_Components]:
+def _components(terrain: Terrain, land_runs: Runs) -> Iterator[_Components]:
     land, height, profile = terrain.walkable, terrain.height, terrain.profile
-    continents = _largest("land", None, land, min(profile.min_island_area, land.size // 4))
+    continents = _largest("land", None, land_runs, min(profile.min_island_area, land.size // 4))
     yield continents
     contours = _contours(terrain, continents.runs)
 
     # The grids do not say what blocks a cell, so water is what lies no higher than the low land.
-    lakes = _largest("water", None, (height < contours[0]) & ~land, profile.min_obstacle_area)
+    water = find_runs((height < contours[0]) > land, diagonal=False)
+    lakes = _largest("water", None, water, profile.min_obstacle_area)
     yield lakes
 
     # The plain that hills stand on is no hill, and a hill's top is not another one.
     below, widest = None, continents.runs.areas.sum() / 2
     for contour in contours:
-        high = (height >= contour) & land
-        if not high.any():
+        high = find_runs((height >= contour) & land, diagonal=False)
+        if not len(high.row):
             break
         hills = _largest("hill", float(contour), high, profile.min_island_area)
         sizes = hills.runs.areas[hills.kept]
@@ -103,11 +105,10 @@ def _components(terrain: Terrain) -> Iterator[_Components]:
     is_lake = np.zeros(len(lakes.runs.holes), np.bool_)
     is_lake[lakes.kept] = True
     lakes.runs.fill(wet, is_lake, True)
-    yield _largest("shore", None, grown(wet) & land, 8 * profile.tile)
+    yield _largest("shore", None, find_runs(grown(wet) & land, diagonal=True), 8 * profile.tile)
 
 
-def _largest(kind: str, height: float | None, mask: NDArray[np.bool_], least: int) -> _Components:
-    runs = find_runs(mask, diagonal=kind == "shore")
+def _largest(kind: str, height: float | None, runs: Runs, least: int) -> _Components:
     sizes = runs.areas
     large = np.flatnonzero(sizes >= max(least, 1))
     return _Components(kind, height, runs, large[np.argsort(-sizes[large], kind="stable")[:MOST]])

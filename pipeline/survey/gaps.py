@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,7 @@ from pipeline.grid.clearance import stepped
 from pipeline.grid.components import label_components
 from pipeline.grid.jit import kernel
 from pipeline.grid.ragged import Ragged
-from pipeline.model.features import Chokepoint
 from pipeline.model.objects import REMOVABLE
-from pipeline.model.table import Table
 from pipeline.model.terrain import Terrain
 from pipeline.survey.passage import WALL_DEPTH, Passage, Rooms
 
@@ -36,9 +35,9 @@ def measure_gaps(
     passable: NDArray[np.bool_],
 ) -> Gaps:
     """Return what specks and objects leave of the chokepoints. `ground` is `Contours.ground`."""
-    clutter = ground[1:-1, 1:-1] > terrain.passable()
-    is_cluttered = _in_passages(clutter, ends, _depths(terrain, ends, mouths))
-    return measure_some_gaps(terrain, ends, mouths, is_cluttered, passable)
+    objects, depths = _Objects(terrain, (), passable), _depths(terrain, ends, mouths)
+    is_cluttered = _in_passages(ground[1:-1, 1:-1] > objects.free, ends, depths)
+    return _measure(terrain, ends, depths, is_cluttered, objects)
 
 
 def measure_some_gaps(
@@ -49,26 +48,39 @@ def measure_some_gaps(
     passable: NDArray[np.bool_],
     gone: Collection[int] = (),
 ) -> Gaps:
-    """Like `measure_gaps`, with the objects in `gone` gone. Only some chokepoints are looked at.
+    """Like `measure_gaps`, with the objects in `gone` gone. Only some chokepoints are looked at."""
+    objects = _Objects(terrain, gone, passable)
+    return _measure(terrain, ends, _depths(terrain, ends, mouths), may_be_narrowed, objects)
 
-    A passage is followed farther if an object stands in it, to hold all of a crooked barrier.
-    """
-    profile, objects = terrain.profile, _Objects(terrain, gone, passable)
+
+def _measure(
+    terrain: Terrain,
+    ends: NDArray[np.float64],
+    depths: NDArray[np.float64],
+    may_be_narrowed: NDArray[np.bool_],
+    objects: _Objects,
+) -> Gaps:
+    """A passage is followed farther if an object stands in it, to hold all of a crooked barrier."""
+    profile = terrain.profile
     sizes = ((ends[:, 1] - ends[:, 0]) ** 2).sum(axis=1).round().astype(np.int64)
     sizes[sizes < profile.min_gap**2] = 0
-    depths = _depths(terrain, ends, mouths).tolist()
     obstructions: list[list[int]] = [[]] * len(ends)
-    for index in np.flatnonzero(may_be_narrowed & (sizes > 0)):
-        one, other = depths[index]
+    for index in np.flatnonzero(may_be_narrowed & (sizes > 0)).tolist():
+        one, other = depths[index].tolist()
         passage, size = Passage(terrain, ends[index], (one, other)), sizes.item(index)
         free = passage.cut(objects.free)
-        sizes[index] = passage.widest(free, size)
+        sizes[index] = left = passage.widest(free, size)
         if (passage.zone > free).any():
             reach = 2.0 * profile.hall_height
-            deep = Passage(terrain, ends[index], (max(one, reach), max(other, reach)))
-            if found := objects.narrow(deep, size) or objects.narrow(passage, size):
-                sizes[index], obstructions[index] = min(found[0], sizes[index]), found[1]
-    return Gaps(_widths(terrain, sizes), Ragged.of(obstructions))
+            found = None
+            if min(one, other) < reach:
+                deep = Passage(terrain, ends[index], (max(one, reach), max(other, reach)))
+                found = objects.narrow(deep, size)
+            if not found and left < size:
+                found = objects.narrow(passage, size)
+            if found:
+                sizes[index], obstructions[index] = min(found[0], left), found[1]
+    return Gaps(map_widths(terrain, sizes), Ragged.of(obstructions))
 
 
 def gaps_between_buildings(
@@ -93,14 +105,8 @@ def gaps_between_buildings(
             passage = Passage(terrain, ends[index], (depth, depth), rooms[index])
             size = round((widths[index] / terrain.cell_size) ** 2)
             if found := objects.narrow(passage, size, built):
-                widths[index], obstructions[index] = _widths(terrain, found[0]), found[1]
+                widths[index], obstructions[index] = map_widths(terrain, found[0]), found[1]
     return Gaps(widths, Ragged.of(obstructions))
-
-
-def step_widths(terrain: Terrain, chokepoints: Table[Chokepoint]) -> Table[Chokepoint]:
-    """Return the chokepoints with their lines' lengths as `width_step` counts them."""
-    sizes = np.round((chokepoints["width"] / terrain.cell_size) ** 2)
-    return chokepoints.replace(width=_widths(terrain, sizes))
 
 
 def _depths(
@@ -130,8 +136,11 @@ def _in_passages(
         left, right = max(int(min(x, x + dx) - wide), 0), int(max(x, x + dx) + wide)
         top, bottom = max(int(min(y, y + dy) - tall), 0), int(max(y, y + dy) + tall)
         for row in range(top, min(bottom + 1, len(mask))):
-            for index, is_set in enumerate(mask[row, left : right + 1]):
-                if is_set:
+            cells, is_any = mask[row, left : right + 1], False
+            for index in range(len(cells)):
+                is_any |= cells[index]
+            for index in range(len(cells) if is_any else 0):
+                if cells[index]:
                     right_of, below = left + index + 0.5 - x, row + 0.5 - y
                     along, ahead = right_of * dx + below * dy, (right_of * dy - below * dx) / length
                     is_near = -depths[line, 0] <= ahead <= depths[line, 1]
@@ -139,7 +148,7 @@ def _in_passages(
     return found
 
 
-def _widths(terrain: Terrain, sizes: Any) -> NDArray[np.float64]:
+def map_widths(terrain: Terrain, sizes: Any) -> NDArray[np.float64]:
     """Return squared widths on the grid as widths in map units."""
     return stepped(np.sqrt(sizes), terrain.profile.width_step) * terrain.cell_size
 
@@ -150,15 +159,20 @@ class _Objects:
     def __init__(
         self, terrain: Terrain, gone: Collection[int], passable: NDArray[np.bool_]
     ) -> None:
-        self._passable = passable
+        self._terrain, self._gone, self._passable = terrain, gone, passable
         #: The ground that they leave, with its cracks.
         self.free = terrain.passable(without=gone)
+
+    @cached_property
+    def _removable(self) -> tuple[NDArray[np.intp], ...]:
+        """The row, the column and the object of each cell of those that can go away."""
+        terrain = self._terrain
         can_go = np.array([False] + [o.kind in REMOVABLE for o in terrain.objects])
-        can_go[list(gone)] = False
-        cells, self._owners = (
-            part[can_go[terrain.footprints.owners]] for part in terrain.footprints
-        )
-        self._places = np.divmod(cells, terrain.frame.columns)
+        can_go[list(self._gone)] = False
+        cells, owners = terrain.footprints
+        chosen = can_go.take(owners)
+        rows = cells[chosen] // terrain.frame.columns
+        return rows, cells[chosen] - rows * terrain.frame.columns, owners[chosen]
 
     def narrow(
         self, passage: Passage, size: int, built: NDArray[np.bool_] | None = None
@@ -177,15 +191,16 @@ class _Objects:
         if left >= whole:
             return None
         top, first, rows, columns = passage.box
-        row, column = self._places[0] - top, self._places[1] - first
+        row, column, owners = self._removable
+        row, column = row - top, column - first
         inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
         piles = label_components(passage.bare > passage.cut(self._passable), diagonal=True)[0]
-        row, column, owners = row[inside], column[inside], self._owners[inside]
+        row, column, owners = row[inside], column[inside], owners[inside]
         pile_of = piles[row, column]
-        blamed = np.unique(pile_of[passage.zone[row, column] & (pile_of > 0)]).tolist()
+        blamed = sorted({*pile_of[passage.zone[row, column]].tolist()} - {0})
         if len(blamed) > 1 or built is not None:
             # Of two barriers in a row, neither's loss opens the way, but each narrows it alone.
             blamed = [n for n in blamed if passage.widest(free | (piles == n), whole) > left] or [
                 n for n in blamed if passage.widest(passage.bare & (piles != n), whole) < whole
             ]
-        return left, np.unique(owners[np.isin(pile_of, blamed)]).tolist()
+        return left, sorted({owner for n in blamed for owner in owners[pile_of == n].tolist()})

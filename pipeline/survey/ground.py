@@ -6,18 +6,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.grid.components import find_runs, paint
-from pipeline.grid.cracks import without_cracks, without_pockets
+from pipeline.grid.components import Runs, find_runs, paint
+from pipeline.grid.cracks import drop_pockets, without_cracks
 from pipeline.model.terrain import Terrain
 
 
-def passable_ground(terrain: Terrain, gone: Collection[int] = ()) -> NDArray[np.bool_]:
+def find_land(terrain: Terrain) -> Runs:
+    """Return the components of the walkable ground, as if no object stood on it."""
+    return find_runs(terrain.walkable, diagonal=False)
+
+
+def passable_ground(
+    terrain: Terrain, gone: Collection[int] = (), land: Runs | None = None
+) -> NDArray[np.bool_]:
     """Return the ground that the objects not in `gone` leave, less what no unit fits."""
     free, profile = terrain.passable(without=gone), terrain.profile
     if profile.min_gap == 1:
         return free
     free = without_cracks(free, profile.min_gap)
-    return without_pockets(free, terrain.walkable, profile.hall_width * profile.hall_height)
+    drop_pockets(free, land or find_land(terrain), profile.hall_width * profile.hall_height)
+    return free
 
 
 def built_over(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pipeline.geometry.nodes import Nodes
 from pipeline.grid.components import find_changes
+from pipeline.grid.jit import kernel
 from pipeline.grid.ragged import Ragged
 from pipeline.grid.rasterize import polygon_rings, rasterize
 from pipeline.model.features import Base, Region
@@ -34,10 +35,15 @@ def measure_regions(
     bases: Table[Base],
 ) -> Table[Region]:
     count, size = len(polygons), terrain.cell_size
-    label, is_buildable, cells = _stretches(labels, terrain.buildable)
+    grids = terrain.buildable, terrain.height, islands
+    label, cells, is_buildable, height, island = _stretches(labels, *grids)
     shapes = shapely.from_wkb(np.array(polygons, object))
-    sides = nodes.regions.astype(np.int64)
-    pairs = np.unique(sides * (count + 1) + sides[:, ::-1])
+    neighbors: list[set[int]] = [set() for _ in polygons]
+    chokepoints: list[list[int]] = [[] for _ in polygons]
+    for chokepoint, pair in enumerate(nodes.regions.tolist(), 1):
+        for own, other in (pair, pair[::-1]):
+            neighbors[own - 1].add(other)
+            chokepoints[own - 1].append(chokepoint)
     return Table(
         Region,
         key=region_keys(shapes, size),
@@ -46,12 +52,12 @@ def measure_regions(
         openness=nodes.radius * size,
         area=shapely.area(shapes),
         buildable_area=np.bincount(label, cells * is_buildable, count + 1)[1:] * size**2,
-        height=medians(labels, terrain.height, count).astype(float),
+        height=_medians(label, cells, height, count).astype(float),
         is_corridor=nodes.is_corridor,
-        neighbors=Ragged.grouped(pairs % (count + 1), pairs // (count + 1), count),
-        chokepoints=Ragged.grouped(np.arange(sides.size) // 2 + 1, sides.ravel(), count),
+        neighbors=Ragged.of([sorted(others) for others in neighbors]),
+        chokepoints=Ragged.of(chokepoints),
         bases=Ragged.grouped(np.arange(1, len(bases) + 1), bases["region"], count),
-        island=islands_of_regions(labels, islands, count),
+        island=_main_islands(label, cells, island, count),
     )
 
 
@@ -75,26 +81,45 @@ def _centres(
 
 
 def islands_of_regions(labels: NDArray[Any], islands: NDArray[Any], count: int) -> NDArray[Any]:
-    return medians(labels, islands, count, skip_zeros=True).astype(np.int64)
+    label, cells, island = _stretches(labels, islands)
+    return _main_islands(label, cells, island, count)
 
 
-def medians(
-    labels: NDArray[Any], values: NDArray[Any], count: int, skip_zeros: bool = False
+def _stretches(labels: NDArray[Any], *grids: NDArray[Any]) -> list[NDArray[Any]]:
+    """Return the label, length and values of each stretch of a region that is alike in all."""
+    lines = [grid.ravel() for grid in (labels, *grids)]
+    lasts = np.concatenate([[-1], find_changes(*lines), [labels.size - 1]])
+    in_region = np.flatnonzero(lines[0].take(lasts[1:]) != 0)
+    before, last = lasts.take(in_region), lasts[1:].take(in_region)
+    label, *values = (line.take(last) for line in lines)
+    return [label.astype(np.intp), last - before, *values]
+
+
+def _main_islands(
+    label: NDArray[np.intp], cells: NDArray[np.intp], island: NDArray[Any], count: int
+) -> NDArray[np.int64]:
+    return _medians(label, cells * (island != 0), island, count).astype(np.int64)
+
+
+def _medians(
+    label: NDArray[np.intp], cells: NDArray[np.intp], value: NDArray[Any], count: int
 ) -> NDArray[Any]:
-    """Return the lower median of `values` for each label from 1; 0 for one with no cell."""
-    label, value, cells = _stretches(labels, values)
-    if skip_zeros:
-        label = label * (value != 0)
-    order = np.lexsort((value, label))
-    sizes = np.bincount(label, cells, count + 1).astype(np.intp)
-    middles = np.searchsorted(cells[order].cumsum(), sizes.cumsum() - sizes // 2)
-    return np.where(sizes > 0, value[order[middles]], 0)[1:]
+    """Return the lower median of the stretches' cells for each label from 1; 0 if it has none."""
+    return np.append(value, 0)[_middles(label, cells, value.argsort(kind="stable"), count)]
 
 
-def _stretches(
-    labels: NDArray[Any], values: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.intp]]:
-    """Return the label, value and length of each stretch of cells that are alike in both."""
-    label, value = labels.ravel(), values.ravel()
-    bounds = np.concatenate([[0], find_changes(label, value) + 1, [len(label)]])
-    return label[bounds[:-1]], value[bounds[:-1]], np.diff(bounds)
+@kernel
+def _middles(
+    label: NDArray[np.intp], cells: NDArray[np.intp], order: NDArray[np.intp], count: int
+) -> NDArray[np.intp]:
+    """Return the stretch, taken in `order`, that has each label's middle cell; or -1."""
+    lead, middles = np.zeros(count, np.intp), np.full(count, -1, np.intp)
+    for stretch in range(len(label)):
+        lead[label[stretch] - 1] += cells[stretch]
+    # `lead` is by how many the cells to come outnumber those that have been passed.
+    for stretch in order:
+        own = label[stretch] - 1
+        if lead[own] > 0:
+            middles[own] = stretch
+            lead[own] -= 2 * cells[stretch]
+    return middles
