@@ -51,19 +51,14 @@ def find_clusters(tiles: Tiles, resources: Resources, profile: Profile) -> Clust
     ground = tiles.ground.copy()
     ground.ravel()[resources.tiles] = True
     distance, seed = flooded = flood(ground, resources.tiles, limit=max(reach, near / 2))
-    reached = np.flatnonzero(seed >= 0)
+    reached = (seed.ravel() >= 0).nonzero()[0]
 
-    one, other, apart = _meetings(distance, seed, reached, resources.tiles, resources.owners)
-    low, high = resources.levels.T
-    level = np.maximum(low[one] - high[other], low[other] - high[one]) < profile.level_step
-    pairs = np.column_stack([one, other]).astype(np.int32)
-    chain = label_graph(count, pairs, level & (apart <= near)).astype(np.int64)
-    # Resources that are stacked on one place count once.
-    first_tile = resources.tiles[np.unique(resources.owners, return_index=True)[1]]
-    places = np.bincount(chain[np.unique(first_tile, return_index=True)[1]], minlength=count)
+    level_step = float(np.float32(profile.level_step))  # rounded as the heights are
+    pairs, is_near, is_linked = _meetings(distance, seed, reached, resources, near, level_step)
+    chain = label_graph(count, pairs, is_near).astype(np.int64)
+    places = _count_places(chain, resources.tiles, resources.owners, ground.size)
     cluster = np.where(places[chain] >= profile.cluster_size, chain, -1)
-    linked = (apart <= TOUCHING) & ~resources.is_geyser[one] & ~resources.is_geyser[other]
-    run = label_graph(count, pairs, linked).astype(np.int64)
+    run = label_graph(count, pairs, is_linked).astype(np.int64)
 
     yard, sides, pocket = _yard(tiles, flooded, reached, run[resources.owners], count, reach)
     sides, pocket = sides[run], pocket[run]
@@ -96,7 +91,7 @@ def _yard(
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]:
     """Return the yard, and each run's sides and pocket. `runs` has the run of each seed."""
     distance, seed = flooded
-    inside = _yard_tiles(tiles, distance, reached[distance.ravel()[reached] <= reach])
+    inside = _yard_tiles(tiles.ground, *tiles.footprints, distance.ravel(), reached, reach)
     yard = np.zeros(distance.shape, np.int32)
     return yard, *_borders(yard, inside, distance, seed, runs, count, reach)
 
@@ -126,24 +121,37 @@ def _clutter(
     return resources.is_small & (in_line | in_yard) & (_total(run, is_full) == 0)
 
 
+@kernel
 def _yard_tiles(
-    tiles: Tiles, distance: NDArray[np.float64], reached: NDArray[np.intp]
+    ground: NDArray[np.bool_],
+    cells: NDArray[np.intp],
+    owners: NDArray[np.intp],
+    distance: NDArray[np.float64],
+    reached: NDArray[np.intp],
+    reach: float,
 ) -> NDArray[np.intp]:
-    """Return the reached tiles that are not part of the barrier that resources make.
+    """Return the tiles in reach that are not part of the barrier that resources make.
 
     A rock that touches a resource is part of it; any other may be on a hall's site. So is a
     single tile between a resource and a cliff, which lets no army through.
     """
-    ground, steps = tiles.ground, distance.ravel()
-    free = ground.copy()
-    cells, owners = tiles.footprints
-    touches = np.zeros(owners[-1] + 1, np.bool_)
-    touches[owners[steps[cells] <= TOUCHING]] = True
-    free.ravel()[cells[touches[owners]]] = False
-    row, column = np.divmod(reached[steps[reached] <= TOUCHING], ground.shape[1])
-    around = row + np.array([[1], [-1], [0], [0]]), column + np.array([[0], [0], [1], [-1]])
-    free[row, column] &= ground.take(np.ravel_multi_index(around, ground.shape, "clip")).all(axis=0)
-    return reached[free.ravel()[reached]]
+    rows, columns = ground.shape
+    touches, is_barrier = np.zeros(owners[-1] + 1, np.bool_), np.zeros(ground.size, np.bool_)
+    for index in range(len(cells)):
+        touches[owners[index]] |= distance[cells[index]] <= TOUCHING
+    for index in range(len(cells)):
+        is_barrier[cells[index]] |= touches[owners[index]]
+    inside, count = np.empty(len(reached), np.intp), 0
+    for tile in reached:
+        row, column = divmod(tile, columns)
+        is_free = distance[tile] <= reach and ground[row, column] and not is_barrier[tile]
+        if distance[tile] <= TOUCHING:
+            is_free &= ground[max(row - 1, 0), column] & ground[min(row + 1, rows - 1), column]
+            is_free &= ground[row, max(column - 1, 0)] & ground[row, min(column + 1, columns - 1)]
+        if is_free:
+            inside[count] = tile
+            count += 1
+    return inside[:count]
 
 
 def _walls(
@@ -161,6 +169,8 @@ def _walls(
     greatest = np.zeros(barrier.max() + 1, np.int64)
     np.maximum.at(greatest, barrier, last_side)
     has_other_side = (first_side > 0) & (first_side < greatest[barrier])
+    if not has_other_side.any():
+        return has_other_side
     closes = minerals & (_total(barrier, has_other_side) > 0)
     a_line = np.minimum(_total(barrier, closes), 2 * profile.cluster_size)
     beside_line = _total(chain, minerals & ~closes) >= a_line
@@ -169,20 +179,37 @@ def _walls(
 
 
 @kernel
+def _count_places(
+    chain: NDArray[np.int64], tiles: NDArray[np.intp], owners: NDArray[np.intp], size: int
+) -> NDArray[np.int64]:
+    """Return how many resources each chain has. Those stacked on one place count once."""
+    places, is_taken = np.zeros(len(chain), np.int64), np.zeros(size, np.bool_)
+    first_tile = np.empty(len(chain), np.intp)
+    for index in range(len(tiles) - 1, -1, -1):
+        first_tile[owners[index]] = tiles[index]
+    for resource in range(len(chain)):
+        places[chain[resource]] += not is_taken[first_tile[resource]]
+        is_taken[first_tile[resource]] = True
+    return places
+
+
+@kernel
 def _meetings(
     distance: NDArray[np.float64],
     seed: NDArray[np.int32],
     reached: NDArray[np.intp],
-    tiles: NDArray[np.intp],
-    owners: NDArray[np.intp],
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
-    """Return pairs of resources whose floods meet, and the length of the way through there."""
+    resources: Resources,
+    near: float,
+    level_step: float,
+) -> tuple[NDArray[np.int32], NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return pairs of resources whose floods meet, which are neighbours, and which form a run."""
     rows, columns = seed.shape
+    tiles, owners, levels = resources.tiles, resources.owners, resources.levels
     size = len(tiles) + 4 * len(reached)
-    one, other, apart = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
+    pairs, apart = np.empty((size, 2), np.int32), np.empty(size)
     for index, tile in enumerate(tiles):  # stacked resources have one flood between them
-        one[index], other[index] = owners[index], owners[seed[tile // columns, tile % columns]]
-        apart[index] = 0
+        pairs[index, 0], apart[index] = owners[index], 0
+        pairs[index, 1] = owners[seed[tile // columns, tile % columns]]
     count = len(tiles)
     for tile in reached:
         row, column = divmod(tile, columns)
@@ -192,10 +219,17 @@ def _meetings(
             if y >= rows or not 0 <= x < columns or seed[y, x] < 0 or owners[seed[y, x]] == here:
                 continue
             if seed[row, x] >= 0 or seed[y, column] >= 0:
-                one[count], other[count] = here, owners[seed[y, x]]
+                pairs[count, 0], pairs[count, 1] = here, owners[seed[y, x]]
                 apart[count] = distance[row, column] + distance[y, x] + math.hypot(down, across)
                 count += 1
-    return one[:count], other[:count], apart[:count]
+    is_near, is_linked = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    for index in range(count):
+        one, other = pairs[index, 0], pairs[index, 1]
+        step = max(levels[one, 0] - levels[other, 1], levels[other, 0] - levels[one, 1])
+        is_near[index] = apart[index] <= near and step < level_step
+        has_geyser = resources.is_geyser[one] or resources.is_geyser[other]
+        is_linked[index] = apart[index] <= TOUCHING and not has_geyser
+    return pairs[:count], is_near, is_linked
 
 
 @kernel

@@ -65,8 +65,11 @@ def closest_bases(terrain: Terrain, passable: NDArray[np.bool_], found: Sites) -
 
 def _under(terrain: Terrain, position: Point, grid: NDArray[Any]) -> int:
     """Return the grid's value at a hall: at its centre, else the commonest round it, else 0."""
-    values = grid.take(_hall_cells(terrain, position, grid))
-    return int(values[0] if len(values) == 1 else np.bincount(values, values > 0).argmax())
+    cells = _hall_cells(terrain, position, grid)
+    if len(cells) == 1:
+        return int(grid.item(cells[0]))
+    values = grid.take(cells)
+    return int(np.bincount(values, values > 0).argmax())
 
 
 def _hall_cells(terrain: Terrain, position: Point, grid: NDArray[Any]) -> list[int]:

@@ -130,7 +130,7 @@ def best_site(
     place: Hall,
     middle: tuple[float, float],
     rules: Rules,
-) -> Hall:
+) -> tuple[float, float, int]:
     """Return the centre and side of the best site within reach of `place`, on its side.
 
     The side is 0 if no site there serves enough open faces. A face is worth more the shorter the
@@ -160,7 +160,7 @@ def best_site(
             score = (worth, 0.0, 0.0) if rules.first_of_equals else (worth, -spread, -outward)
             if count >= rules.fewest and score > best:
                 best, found = score, hall
-    return found
+    return found.x, found.y, found.side  # a `Hall` is slow to hand to Python
 
 
 @kernel

@@ -47,8 +47,10 @@ def lines_on_axes(
     found = {}
     offsets = np.abs(ACROSS @ (minerals - middle).T)
     most = np.bincount(cluster) * 2 / 3
-    is_along = np.any([np.bincount(cluster, each <= ON_AXIS) > most for each in offsets], axis=0)
-    for number in np.flatnonzero(is_along).tolist():
+    axis, patch = (offsets <= ON_AXIS).nonzero()
+    on_axes = np.bincount(cluster[patch] * len(ACROSS) + axis, minlength=len(most) * len(ACROSS))
+    is_along = on_axes.reshape(-1, len(ACROSS)).max(axis=1) > most
+    for number in is_along.nonzero()[0].tolist():
         across = ACROSS[offsets[:, cluster == number].sum(axis=1).argmin()]
         centre = minerals[cluster == number].mean(axis=0)
         reflection, half_turn = np.eye(2) - 2 * np.outer(across, across), -np.eye(2)

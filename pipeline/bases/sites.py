@@ -36,21 +36,20 @@ def find_sites(terrain: Terrain) -> Sites:
 
 def _find_sites(terrain: Terrain) -> Sites:
     starts = sorted({o.position for o in terrain.objects if o.kind == "start"})
-    if not any(is_resource(o, terrain.profile) for o in terrain.objects):
+    worth = [o for o in terrain.objects if is_resource(o, terrain.profile)]
+    if not worth:
         return Sites(tuple(Site(start, (), True) for start in starts), ())
     tiles = to_tiles(terrain)
-    resources = list_resources(terrain, tiles)
+    resources = list_resources(terrain, tiles, worth)
     clusters = find_clusters(tiles, resources, terrain.profile)
     faces = _faces(resources, clusters, terrain.profile.geyser_weight)
     builder = _Builder(tiles, resources, clusters, faces, terrain.profile)
 
     side, frame = terrain.profile.tile, terrain.frame
-    places = (frame.to_grid(np.reshape(starts, (-1, 2))) / side).tolist()
+    places = (frame.to_grid(np.array(starts).reshape(-1, 2)) / side).tolist()
     sites = [Site(s, builder.start(x, y), True) for s, (x, y) in zip(starts, places, strict=True)]
     halls = builder.expand(np.flatnonzero(clusters.cluster[faces["resource"]] >= 0).tolist())
-    positions = frame.to_map(
-        np.reshape([(hall.x, hall.y) for hall in halls], (-1, 2)) * side
-    ).tolist()
+    positions = frame.to_map(np.array(list(halls)).reshape(-1, 3)[:, :2] * side).tolist()
     sites += [Site(Point(*p), ids, False) for p, ids in zip(positions, halls.values(), strict=True)]
     unserved = _unserved(resources, clusters, faces, terrain.profile.cluster_size)
     return Sites(tuple(sorted(sites)), unserved)
@@ -59,8 +58,7 @@ def _find_sites(terrain: Terrain) -> Sites:
 def _faces(resources: Resources, clusters: Clusters, geyser_weight: float) -> NDArray[np.void]:
     """Return each resource once for each side that it can be mined from, from left to right."""
     one, other = clusters.sides.T
-    has_face = np.column_stack([one > 0, other != one])
-    index, which = np.nonzero(has_face & ~clusters.is_wall[:, None])
+    index, which = (np.array([one > 0, other != one]) & ~clusters.is_wall).T.nonzero()
     weight = np.where(resources.is_geyser[index], geyser_weight, 1) * ~clusters.is_clutter[index]
     columns = (*resources.boxes[index].T, *resources.levels[index].T, weight)
     labels = (clusters.sides[index, which], clusters.run[index], index, 1)
@@ -81,7 +79,7 @@ class _Builder:
         faces: NDArray[np.void],
         profile: Profile,
     ) -> None:
-        low, high = np.hsplit(resources.boxes, 2)
+        low, high = resources.boxes[:, :2], resources.boxes[:, 2:]
         centres = (low + high) / 2
         # Any symmetry of the map leaves this point where it is.
         middle = (centres.min(axis=0) + centres.max(axis=0)) / 2
@@ -141,7 +139,7 @@ class _Builder:
         """Go from site to better site, until there is no better one within reach."""
         while True:
             faces = self._strip(place.x)
-            best = best_site(self.sites, self.height, faces, place, self.middle, self.rules)
+            best = Hall(*best_site(self.sites, self.height, faces, place, self.middle, self.rules))
             if best == place or not best.side:
                 return best
             place = best
@@ -151,7 +149,7 @@ class _Builder:
         width, height = self.rules.width, self.rules.height
         self.sites[_span(y, height, height - 1), _span(x, width, width - 1)] = -1
         served = claim(self.height, self._strip(x), hall, self.rules)
-        return tuple(sorted(self.ids[index] for index in served))
+        return tuple(sorted([self.ids[index] for index in served]))
 
     def _strip(self, x: float) -> NDArray[np.void]:
         """Return a view of the faces that could matter to a hall near this x."""

@@ -52,12 +52,17 @@ def to_tiles(terrain: Terrain) -> Tiles:
     cells, owners = terrain.footprints
     kinds = [o.kind for o in terrain.objects]
     blocks = np.array([False] + [kind in BLOCKING for kind in kinds])[owners]
-    row, column = np.divmod(cells[blocks], terrain.frame.columns)
+    cells = cells[blocks]
+    row = cells // terrain.frame.columns  # several times as fast as `divmod`
+    column = cells - row * terrain.frame.columns
     keys = owners[blocks] * ground.size + row // side * ground.shape[1] + column // side
     keys.sort()
-    owners, tiles = np.divmod(keys[np.diff(keys, prepend=-1) > 0], ground.size)
-    stays = np.array([False] + [kind == "building" for kind in kinds])
-    buildable.ravel()[tiles[stays[owners]]] = False
+    owners, tiles = np.divmod(
+        np.concatenate([keys[:1], keys[1:][keys[1:] > keys[:-1]]]), ground.size
+    )
+    if "building" in kinds:
+        stays = np.array([False] + [kind == "building" for kind in kinds])
+        buildable.ravel()[tiles[stays[owners]]] = False
     return Tiles(ground, buildable, height, Footprints(tiles, owners))
 
 
@@ -67,29 +72,28 @@ def is_resource(o: MapObject, profile: Profile) -> bool:
     return o.kind == "geyser" or (o.kind == "mineral" and is_rich)
 
 
-def list_resources(terrain: Terrain, tiles: Tiles) -> Resources:
-    """Return the resources of a terrain that has some."""
-    worth = [o for o in terrain.objects if is_resource(o, terrain.profile)]
+def list_resources(terrain: Terrain, tiles: Tiles, worth: list[MapObject]) -> Resources:
+    """Return the terrain's objects that `is_resource` chose, of which there must be some."""
     ids = np.array([o.id for o in worth], np.intp)
     index = np.full(len(terrain.objects) + 1, -1)
     index[ids] = np.arange(len(ids))
     owners = index[tiles.footprints.owners]
-    cells, owners = tiles.footprints.cells[owners >= 0], owners[owners >= 0]
+    is_worth = owners >= 0
+    cells, owners = tiles.footprints.cells[is_worth], owners[is_worth]
     row, column = np.divmod(cells, tiles.ground.shape[1])
-    values = np.stack([column, row, tiles.height.ravel()[cells]], axis=1)
-    firsts = np.searchsorted(owners, np.arange(len(ids)))
-    left, top, low = np.minimum.reduceat(values, firsts).T
-    last_column, last_row, high = np.maximum.reduceat(values, firsts).T
-    order = np.argsort(left, kind="stable")
+    values = np.array([column, row, tiles.height.take(cells)]).T
+    firsts = owners.searchsorted(index[ids])
+    least, most = np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+    order = least[:, 0].argsort(kind="stable")
     return Resources(
         ids[order],
-        np.column_stack([left, top, last_column + 1, last_row + 1])[order],
-        np.column_stack([low, high]).astype(np.float32)[order],
+        np.concatenate([least[:, :2], most[:, :2] + 1], axis=1).take(order, axis=0),
+        np.array([least[:, 2], most[:, 2]], np.float32).T.take(order, axis=0),
         np.array([o.kind == "geyser" for o in worth], np.bool_)[order],
         np.array([o.amount is not None for o in worth], np.bool_)[order],
         _are_small(worth)[order],
         cells,
-        np.argsort(order)[owners],
+        order.argsort()[owners],
     )
 
 
@@ -113,5 +117,5 @@ def _count(mask: NDArray[np.bool_], side: int) -> NDArray[np.unsignedinteger]:
         for offset in range(1, side):
             part = counts[offset::side]
             sums[: len(part)] += part
-        counts = np.ascontiguousarray(sums.T)
+        counts = sums.T
     return counts

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sized
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 from unicodedata import category
 
@@ -19,6 +20,7 @@ RESOURCES = frozenset({"mineral", "geyser"})
 REMOVABLE = frozenset({"mineral", "destructible"})
 BLOCKING = REMOVABLE | {"geyser", "building"}
 KINDS = BLOCKING | {"start", "marker"}
+MAX_AMOUNT = 2**31 - 1
 
 
 class MapObject(NamedTuple):
@@ -69,8 +71,14 @@ def check_objects(objects: Iterable[ObjectLike], frame: Frame) -> tuple[MapObjec
             checked.append(_check(given, frame))
         except TerrainError as error:
             raise TerrainError(f"object {place}: {error}") from error
-    checked.sort(key=lambda o: (o[:5], o.cells or (), o.name or "", repr(o.amount)))
-    return tuple(MapObject._make((*o[:-1], number)) for number, o in enumerate(checked, 1))
+    # By kind and box, then by cells, name and amount.
+    checked.sort(key=lambda o: (*o[:5], o[7] or (), o[5] or "", repr(o[6])))
+    return tuple([MapObject(*fields, number) for number, fields in enumerate(checked, 1)])
+
+
+def box_array(boxes: Iterable[Iterable[float]]) -> NDArray[np.float64]:
+    """Return boxes as an n x 4 array."""
+    return np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4)
 
 
 def footprints(objects: tuple[MapObject, ...], frame: Frame) -> Footprints:
@@ -79,35 +87,35 @@ def footprints(objects: tuple[MapObject, ...], frame: Frame) -> Footprints:
     A box lies along the map's axes, however the grid is turned. One that is too small to cover a
     centre takes the cells that it lies in.
     """
-    boxes = np.array([o[1:5] for o in objects], np.float64).reshape(-1, 4)
+    boxes = box_array([o[1:5] for o in objects])
     a, b, _, d, e, _ = frame.transform
     # How far a step along x, and one along y, goes across and down the grid.
     turn = np.array([[a, b], [d, e]]) / frame.cell_size
     reach = np.maximum(boxes[:, 2:] / (2 * frame.cell_size), 0.5)
     centre, half = frame.to_grid(boxes[:, :2]), reach @ np.abs(turn)
-    limit = (frame.columns, frame.rows)
-    first = np.clip(np.ceil(centre - half - 0.5 - 1e-9), 0, limit).astype(np.intp)
-    last = np.clip(np.floor(centre + half + 0.5 + 1e-9), 0, limit).astype(np.intp)
-    size = last - first
-    listed = [o for o in objects if o.cells]
-    counts = size.prod(axis=1)
-    counts[[o.id - 1 for o in listed]] = [len(o.cells or ()) for o in listed]
+    bounds = np.array([np.ceil(centre - half - 0.5 - 1e-9), np.floor(centre + half + 0.5 + 1e-9)])
+    first, last = np.minimum(np.maximum(bounds, 0), (frame.columns, frame.rows)).astype(np.intp)
+    (left, top), (widths, heights) = first.T, (last - first).T
+    listed = {o.id - 1: o.cells for o in objects if o.cells}
+    for number, own in listed.items():
+        widths[number], heights[number] = len(own), 1
+    counts = widths * heights
     if counts.sum() > 16 * frame.rows * frame.columns + 10**6:
         raise TerrainError("the objects cover the map more than 16 times over")
-    index = np.repeat(np.arange(len(objects)), counts)
-    starts = np.cumsum(counts) - counts
-    down, across = np.divmod(ranges(counts), np.maximum(size[index, 0], 1))
-    cells = (first[index, 1] + down) * frame.columns + first[index, 0] + across
-    is_covered = np.ones(len(cells), np.bool_)
-    if a * b:  # the grid is turned by an odd angle, so the box fills only a part of its bounds
-        offset = first[index] + np.column_stack([across, down]) + 0.5 - centre[index]
-        is_covered = (np.abs(offset @ turn.T) <= reach[index] + 1e-9).all(axis=1)
-        is_covered |= (np.abs(offset) <= 0.5).all(axis=1)
-    for o in listed:
-        own = [row * frame.columns + column for column, row in o.cells or ()]
-        cells[starts[o.id - 1] :][: len(own)] = own
-        is_covered[starts[o.id - 1] :][: len(own)] = True
-    return Footprints(cells[is_covered], index[is_covered] + 1)
+    row_starts = ranges(heights, top) * frame.columns + left.repeat(heights)
+    cells = ranges(widths.repeat(heights), row_starts)
+    owners = np.arange(1, len(objects) + 1).repeat(counts)
+    for number, own in listed.items():
+        start = owners.searchsorted(number + 1)
+        cells[start:][: len(own)] = [row * frame.columns + column for column, row in own]
+    if not a * b:
+        return Footprints(cells, owners)
+    # The grid is turned by an odd angle, so a box fills only a part of its bounds.
+    index = owners - 1
+    offset = np.column_stack(np.divmod(cells, frame.columns)[::-1]) + 0.5 - centre[index]
+    is_covered = (np.abs(offset @ turn.T) <= reach[index] + 1e-9).all(axis=1)
+    is_covered |= (np.abs(offset) <= 0.5).all(axis=1) | np.isin(index, list(listed))
+    return Footprints(cells[is_covered], owners[is_covered])
 
 
 def check_spelling(given: Mapping[str, Any], known: Collection[str]) -> None:
@@ -122,7 +130,8 @@ def _alike(key: str, known: tuple[str, ...]) -> frozenset[str]:
     return frozenset(get_close_matches(key, known, cutoff=0.85))
 
 
-def _check(given: ObjectLike, frame: Frame) -> MapObject:
+def _check(given: ObjectLike, frame: Frame) -> tuple[Any, ...]:
+    """Return an object's fields, all but its id."""
     kind, x, y, width, height, name, amount, cells, _ = (
         given if isinstance(given, MapObject) else _fields(given)
     )
@@ -133,9 +142,9 @@ def _check(given: ObjectLike, frame: Frame) -> MapObject:
     x, y = checks.number("x", x), checks.number("y", y)
     frame.place((x, y))
     width, height = checks.number("width", width, 0), checks.number("height", height, 0)
-    if amount is not None:
-        amount = round(checks.number("amount", amount, 0, 2**31 - 1))
-    return MapObject(kind, x, y, width, height, name, amount, _cells(cells, frame))
+    if amount is not None and not (type(amount) is int and 0 <= amount <= MAX_AMOUNT):
+        amount = round(checks.number("amount", amount, 0, MAX_AMOUNT))
+    return kind, x, y, width, height, name, amount, None if cells is None else _cells(cells, frame)
 
 
 def _is_text(name: str) -> bool:
@@ -156,8 +165,6 @@ def _fields(given: Any) -> list[Any]:
 
 
 def _cells(given: Any, frame: Frame) -> tuple[tuple[int, int], ...] | None:
-    if given is None:
-        return None
     try:
         cells = {(math.floor(column), math.floor(row)) for column, row in given}
     except (TypeError, ValueError, OverflowError) as error:

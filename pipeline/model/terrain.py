@@ -19,11 +19,12 @@ from pipeline.model.objects import (
     REMOVABLE,
     MapObject,
     ObjectLike,
+    box_array,
     check_objects,
     footprints,
 )
 from pipeline.model.profiles import ProfileLike, get_profile
-from pipeline.model.table import Table
+from pipeline.model.table import Table, columns_of
 
 MAX_SIDE = 8192
 #: The grids of a `Terrain`, in the order of its arguments.
@@ -100,7 +101,14 @@ class Terrain:
     @cached_property
     def object_table(self) -> Table[MapObject]:
         """The objects, in columns."""
-        return Table.of(MapObject, self.objects)
+        fields = dict(zip(MapObject._fields, zip(*self.objects, strict=True), strict=False))
+        values: dict[str, Any] = {**fields, "position": self._boxes[:, :2]}
+        packed = {c.name: c.pack(values.get(c.name, ())) for c in columns_of(MapObject)}
+        return Table(MapObject, **packed)
+
+    @cached_property
+    def _boxes(self) -> NDArray[np.float64]:
+        return box_array([o[1:5] for o in self.objects])
 
     def replace(self, **changes: Any) -> Terrain:
         """Return a copy with some of the constructor's arguments changed."""
@@ -129,9 +137,10 @@ class Terrain:
         It leaves out what differs from spawn to spawn or between builds of a game: names, amounts,
         markers, the kind of a removable object, and all of the heights but the ground's relief.
         """
-        standing = [o for o in self.objects if o.kind != "marker"]
-        places = sorted(("removable" if o.kind in REMOVABLE else o.kind, o[1:5]) for o in standing)
-        kinds, boxes = [kind for kind, _ in places], np.array([box for _, box in places])
+        kinds = ["removable" if o.kind in REMOVABLE else o.kind for o in self.objects]
+        order = np.lexsort(self._boxes.T[::-1]).tolist()
+        order = sorted([n for n in order if kinds[n] != "marker"], key=kinds.__getitem__)
+        kinds, boxes = [kinds[n] for n in order], self._boxes.take(order, axis=0).ravel()
         masks = map(np.packbits, (self.walkable, self.buildable, self.passable()))
         relief = _relief(self.height, self.walkable)
         return _hash((self.walkable.shape, self.frame.transform, kinds), boxes, *masks, relief)
@@ -140,7 +149,7 @@ class Terrain:
     def digest(self) -> str:
         """A hash of everything that the analysis and the store read, the settings included."""
         details = [(o.kind, o.name, o.amount, o.cells) for o in self.objects]
-        boxes = np.array([o[1:5] for o in self.objects])
+        boxes = self._boxes.ravel()
         settings = (self.frame.crs, self.frame.y_up, self.profile.settings())
         # The fingerprint has the relief, so a quick checksum will do for the rest of the heights.
         return _hash((self.fingerprint, details, settings, zlib.crc32(self.height.data)), boxes)
@@ -161,7 +170,7 @@ def _relief(height: NDArray[Any], walkable: NDArray[np.bool_]) -> NDArray[Any]:
     """Return each walkable cell's height above the lowest, and 0 for the rest."""
     if height.dtype == np.uint8:  # with no indexing, which would take ten times as long
         lowest = (height | (walkable.view(np.uint8) - np.uint8(1))).min()
-        return (height - lowest) * walkable.view(np.uint8)
+        return (height - lowest if lowest else height) * walkable.view(np.uint8)
     above = np.where(walkable, height - height[walkable].min(initial=np.inf), 0)
     # Adding a constant moves the last bits of a float.
     return _heights((above.astype(np.float64) * 64).round() / 64, walkable)
