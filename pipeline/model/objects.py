@@ -73,7 +73,7 @@ def check_objects(objects: Iterable[ObjectLike], frame: Frame) -> tuple[MapObjec
             raise TerrainError(f"object {place}: {error}") from error
     # By kind and box, then by cells, name and amount.
     checked.sort(key=lambda o: (*o[:5], o[7] or (), o[5] or "", repr(o[6])))
-    return tuple([MapObject(*fields, number) for number, fields in enumerate(checked, 1)])
+    return tuple([MapObject._make((*fields, number)) for number, fields in enumerate(checked, 1)])
 
 
 def box_array(boxes: Iterable[Iterable[float]]) -> NDArray[np.float64]:
