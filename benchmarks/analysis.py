@@ -1,9 +1,11 @@
 """The analysis, from arrays to the commit: by stage, by map and by size."""
 
 import time
+from collections import defaultdict
 from itertools import count
 from pathlib import Path
 from statistics import median
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -16,18 +18,28 @@ _names = (f"timed-{number}" for number in count())
 
 
 def stages(db: pipeline.Database, terrain: pipeline.Terrain, runs: int = 5) -> dict[str, float]:
-    """Return the median time of each stage and of the whole. Each run starts from the arrays."""
-    timed: list[dict[str, float]] = []
-    for _ in range(runs):
-        ends: dict[str, float] = {}
-        start = time.perf_counter()
-        fresh = terrain.replace()
-        db.analyze(
-            fresh, next(_names), on_stage=lambda s, ends=ends: ends.update({s: time.perf_counter()})
-        )  # type: ignore[misc]
-        times = np.diff([start, *ends.values()]) * 1e3
-        timed.append(dict(zip(ends, times, strict=True)) | {"whole": times.sum()})
+    """Return each stage's median processor time, and the time that passes in the `whole`.
+
+    Each run starts from the arrays.
+    """
+    timed = [_timed(db, terrain) for _ in range(runs)]
     return {stage: median(run[stage] for run in timed) for stage in timed[0]}
+
+
+def _timed(db: pipeline.Database, terrain: pipeline.Terrain) -> dict[str, float]:
+    times: dict[str, float] = defaultdict(float)
+    so_far = {get_ident(): time.thread_time()}
+
+    def note(stage: str) -> None:
+        now = time.thread_time()
+        times[stage] += (now - so_far.get(get_ident(), 0)) * 1e3
+        so_far[get_ident()] = now
+
+    start = time.perf_counter()
+    fresh = terrain.replace()
+    note("Terrain")
+    db.analyze(fresh, next(_names), on_stage=note)
+    return times | {"whole": (time.perf_counter() - start) * 1e3}
 
 
 def run(maps: Path) -> list[Row]:
