@@ -121,32 +121,46 @@ def test_real_brood_war_mains_are_tight(real, path):
     assert count >= len(list(main_ramps(m))) / 2
 
 
-@pytest.fixture(params=["generated", *real_maps("sc2/[pz]*")])
+@pytest.fixture(params=["rooms", *real_maps("sc2/[pz]*")])
 def ladder(request, analyze, real):
-    if request.param == "generated":
-        return analyze(pipeline.generate(seed=1, profile="sc2"))
-    return real(request.param)
+    """A map with entrances too wide for depots alone, and those with a point on each side."""
+    if request.param == "rooms":
+        return analyze(two_rooms(gap=6), profile="sc2"), [(1, (10, 20), (76, 20))]
+    m = real(request.param)
+    return m, list(main_ramps(m))
+
+
+def test_the_mains_of_a_generated_map_can_be_walled(analyze):
+    m = analyze(pipeline.generate(seed=1, profile="sc2"))
+    ramps = list(main_ramps(m))
+    assert len(ramps) == 2
+    for ramp, home, natural in ramps:
+        found = wall(m, ramp, ["Barracks", "SupplyDepot", "SupplyDepot"], unit="Zergling")
+        assert m.path(home, natural, 0.375)
+        assert m.with_buildings(found.buildings).path(home, natural, 0.375) is None
 
 
 def test_a_terran_wall_leaves_room_for_the_add_on(ladder):
-    for ramp, home, natural in main_ramps(ladder):
+    m, entrances = ladder
+    for ramp, home, natural in entrances:
         names = ["Barracks", "BarracksReactor", "SupplyDepot", "SupplyDepot"]
-        found = wall(ladder, ramp, names, unit="Zergling")
+        found = wall(m, ramp, names, unit="Zergling")
         x, y, *_ = dict(named(found))["Barracks"]
         assert found.add_ons == ((x + 2.5, y - 0.5, 2, 2),)
-        check_legal(ladder, list({*found.buildings, *found.add_ons}))
-        assert ladder.with_buildings(found.buildings).path(home, natural, 0.375) is None
+        check_legal(m, list({*found.buildings, *found.add_ons}))
+        assert m.with_buildings(found.buildings).path(home, natural, 0.375) is None
 
 
 def test_a_protoss_wall_has_a_pylon_behind_it_and_a_door_to_plug(ladder):
-    for ramp, home, natural in main_ramps(ladder):
+    m, entrances = ladder
+    for ramp, home, natural in entrances:
         names = ["Pylon", "Gateway", "CyberneticsCore"]
-        found = wall(ladder, ramp, names, unit="Zergling", door=True)
+        found = wall(m, ramp, names, unit="Zergling", door=True, inside=m.region_at(home))
         assert named(found)[-1] == ("Pylon", found.pylon) and found.plug == "Pylon"
         assert all(math.dist(site[:2], found.pylon[:2]) <= 6.5 for site in found.buildings)
-        check_legal(ladder, [*found.buildings, found.door])
-        assert ladder.with_buildings(found.buildings).path(home, natural, 0.375)
-        plugged = ladder.with_buildings([*found.buildings[:-1], found.door])
+        check_legal(m, [*found.buildings, found.door])
+        assert m.with_buildings(found.buildings).path(home, natural, 0.375)
+        plugged = m.with_buildings([*found.buildings[:-1], found.door])
         assert not plugged.path(home, natural, 0.375) and plugged.path(home, found.pylon[:2])
 
 
